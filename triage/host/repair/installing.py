@@ -1,6 +1,5 @@
 """Carries out a plan with the project's own installer, which reads its own settings."""
 
-import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +14,8 @@ from triage.host.repair.conda import Conda
 from triage.host.repair.environment import Environment
 from triage.host.repair.plans import Plan
 from triage.host.repair.resolver import find_uv
+from triage.projects.locks import read_lock
+from triage.projects.source import Source
 
 
 @dataclass
@@ -59,8 +60,9 @@ class Installer:
             yield [find_uv(), "lock", *kept, "--python", str(self.environment.python)]
 
     def _locked(self) -> set[str]:
-        lock = self.project.files[-1].read_text(encoding="utf-8", errors="replace")
-        return set(re.findall(r'(?m)^name = "(.+)"', lock))
+        """Without the project's own packages, whose names `uv add` would seek in an index."""
+        lock = read_lock(Source.read(self.project.files[-1]))
+        return {each.name for group in lock.groups for each in group.entries}
 
     def _run(self, command: list[str]) -> str | None:
         environ, folder = self.environment.environ, self.project.folder

@@ -11,6 +11,7 @@ import triage
 from tests.logs import NO_CUDNN, NUMA, OLD_CUDNN, OOM
 
 OLD_CUDNN_WARNING = OLD_CUDNN.splitlines()[0] + "\n"
+CRASH = "Fatal error: worker crashed with access violation in native code"
 SKIPPING = (
     "W tensorflow/core/common_runtime/gpu/gpu_device.cc:1850] Skipping registering GPU devices...\n"
 )
@@ -95,6 +96,7 @@ def test_a_failing_shell_command_is_explained(kernel):
         "import no_such_module",
         "def broken(:",
         "raise KeyboardInterrupt",
+        f"!echo 'import torch'; echo '{CRASH}'; exit 1",
         f"_ = os.write(2, {NUMA.encode()!r})",
         f"print({NO_CUDNN!r})",
         "raise RuntimeError('mat1 and mat2 shapes cannot be multiplied (2x3 and 4x5)')",
@@ -111,9 +113,9 @@ def test_native_output_still_reaches_the_notebook(kernel):
 
 
 def test_doctor_checks_the_kernels_environment(kernel):
-    assert sys.executable in "".join(
-        each.get("text", "") for _, each in kernel.run("%triage doctor")
-    )
+    printed = "".join(each.get("text", "") for _, each in kernel.run("%triage doctor"))
+    assert sys.executable in printed
+    assert "`triage " not in printed  # a cell cannot run that
     assert "usage" in str(kernel.run("%triage docter"))
 
 
@@ -135,3 +137,9 @@ def test_a_report_prints_as_text_and_shows_as_html_in_which_a_log_stays_text():
     assert "pre" in tags
     assert "img" not in tags
     assert "&lt;img" in report._repr_html_()
+
+
+def test_a_crash_in_a_notebooks_output_is_told_how_to_get_a_script():
+    report = triage.explain(f"Cell In[3], line 2\nimport torch\n{CRASH}")
+    assert report.findings[0].id == "likely-native-crash"
+    assert "jupyter nbconvert --to script" in report.next_steps[0]

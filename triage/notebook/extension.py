@@ -68,7 +68,7 @@ class Extension:
         if checkup.report.findings:
             self._show(presentation.without_facts(checkup.report))
         else:
-            print(presentation.text_without_finding(checkup.lines), end="\n\n")
+            print(presentation.text_without_finding(checkup.lines, in_kernel=True), end="\n\n")
         print(presentation.observations_text(checkup.lines, checkup.outputs))
 
     def _cell(self, result: Any, printed: Printed) -> "Cell | None":

@@ -34,8 +34,12 @@ def doctor_markdown(report: Report, lines: list[str], outputs: Outputs) -> str:
     return "\n\n".join([f"## {HEADING}", *answer, _SEEN, fenced(written(lines)), *printed])
 
 
-def text_without_finding(lines: list[str]) -> str:
-    return "\n\n".join(textwrap.fill(inert(each), 100) for each in without_finding(lines))
+def text_without_finding(lines: list[str], *, in_kernel: bool = False) -> str:
+    paragraphs = without_finding(lines)
+    if in_kernel:  # it runs no script, and has only its own Python
+        kept = (each for each in paragraphs if not re.search("`triage run |--python PATH", each))
+        paragraphs = [each.replace("`triage doctor", "`%triage doctor") for each in kept]
+    return "\n\n".join(textwrap.fill(inert(each), 100) for each in paragraphs)
 
 
 def observations_text(lines: list[str], outputs: Outputs) -> str:

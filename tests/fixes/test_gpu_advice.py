@@ -66,3 +66,15 @@ def test_the_search_for_wheels_adds_only_what_it_finds(tmp_path, has_wheel):
     script = f'{search}; printf %s "$LD_LIBRARY_PATH"'
     path = subprocess.check_output(["sh", "-c", script], env=environment, text=True)
     assert path == (f"{folder}:/before" if has_wheel else "/before")
+
+
+@pytest.mark.parametrize(
+    ("card", "command"),
+    [("GeForce RTX 3060", "JAX_PLATFORMS=cuda"), ("Radeon RX 7900 XTX, ROCm 7.0", "jax-rocm7")],
+)
+def test_jax_with_the_other_vendors_plugin_is_no_cpu_wheel(triage, card, command):
+    error = "RuntimeError: Backend 'rocm' is not in the list of known backends: ['cpu', 'cuda']."
+    printed = triage("explain", stdin=f"{card}\n{error}").stdout
+    assert "diagnosed · cpu-only-build · jax-plugin-of-other-vendor" in printed
+    assert command in printed.partition("Check:")[0]
+    assert "CPU-only" not in printed

@@ -3,6 +3,7 @@
 import re
 
 from triage.diagnosis.grouping import Failure
+from triage.diagnosis.misspelling import doubt_of_name
 from triage.diagnosis.relations import Course, Relation
 from triage.diagnosis.wording import Wording
 from triage.parsing.parsed import Parsed
@@ -33,6 +34,8 @@ def doubt(failure: Failure, course: Course) -> str | None:
         return "The program handled this error, and then failed in another way."
     if lead.family == "native-crash":
         return "The text shows the crash, but not what led to it."
+    if lead.pattern.may_be_typo and (reason := doubt_of_name(lead, parsed)):
+        return reason
     return _doubt_in_issue(failure, course) if parsed.document.is_issue else None
 
 

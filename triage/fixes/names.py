@@ -1,6 +1,7 @@
 """The releases of a provider that have a module or a public name."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, lru_cache
 
 from packaging.version import Version
@@ -43,6 +44,26 @@ def lifetimes(provider: str, name: str) -> tuple[Lifetime, ...]:
     # A name that we did not read cannot outlive its module.
     of_module = lifetimes(provider, module) if "." in module else ()
     return of_module if of_module and of_module[-1].went else ()
+
+
+def is_known(provider: str, name: str) -> bool:
+    """Whether some release had the name, in that module or in another."""
+    return name.rpartition(".")[2] in _every_name(provider) or bool(lifetimes(provider, name))
+
+
+def nearest_name(provider: str, word: str) -> str:
+    """A name of some release that is spelt almost like it, or nothing."""
+    return next(iter(get_close_matches(word, _every_name(provider), 1, 0.8)), "")
+
+
+@cache
+def _every_name(provider: str) -> frozenset[str]:
+    provider = base(provider)
+    if provider not in packages() or not packages()[provider].names:
+        return frozenset()
+    modules = read_generated(f"{provider}.names")["modules"].values()
+    names = frozenset(" ".join(each for spans in modules for each in spans.values()).split())
+    return names | _every_name("keras") if provider == "tensorflow" else names
 
 
 @cache

@@ -188,6 +188,8 @@ class Pattern(Advice):
     """The most that a match can prove."""
     may_be_bug: bool = False
     """Whether a framework's own bug prints the same. In an issue it is then only `suspected`."""
+    may_be_typo: bool = False
+    """A missing Python name is only `suspected` unless a release in the index had it."""
     may_be_bug_when: list[str] = field(default_factory=list)
     """Conditions under which the same holds. A compiler's crash or a reproducer in the issue then
     has that effect too."""

@@ -57,3 +57,17 @@ def test_no_variable_is_pointed_at_a_folder_that_is_reported_absent():
 
 def test_docker_commands_stay_where_kubernetes_runs_on_docker():
     assert "restart docker" in commands(f"Kubernetes 1.20 on Docker 19.03\n{LOST}")
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        "- doctor: system linux x86_64, distro amzn 2023",
+    ],
+)
+def test_amazon_linux_has_its_own_name_and_red_hats_commands(system):
+    report = triage.explain(f"{system}\n{NO_MODULE}")
+    assert report.environment["distro"] == "amzn"
+    assert "on Amazon Linux" in str(report)
+    assert commands(f"{system}\n{NO_MODULE}") == commands(f"RHEL 9\n{NO_MODULE}")
+    assert "install -y python3-devel" in commands(f"{system}\nfatal error: Python.h: No such file")

@@ -32,6 +32,7 @@ _DISTROS = (
     "rhel",
     "centos",
     "rocky",
+    "amzn",
     "opensuse",
     "sles",
     "arch",

@@ -18,7 +18,10 @@ _TOOLS = {
     "bazel": "Bazel",
 }  # fmt: skip
 _PLACES = {"wsl": "under WSL", "container": "in a container", "colab": "in Colab"}
-_SYSTEMS = {"macos": "macOS", "rhel": "RHEL", "centos": "CentOS", "opensuse": "openSUSE"}
+_SYSTEMS = {
+    "macos": "macOS", "rhel": "RHEL", "centos": "CentOS", "opensuse": "openSUSE",
+    "amzn": "Amazon Linux",
+}  # fmt: skip
 
 
 def headline_without_finding(report: Report) -> str:

@@ -130,3 +130,9 @@ def test_check_refuses_a_folder_with_no_patterns(triage, tmp_path):
     (tmp_path / "quota.toml.txt").write_text(QUOTA)
     done = triage("patterns", "check", tmp_path)
     assert (done.returncode, "holds no patterns" in done.stderr) == (2, True)
+
+
+def test_a_patterns_extension_may_be_in_capitals(triage, folder):
+    (folder / "scratch-quota.toml").rename(folder / "scratch-quota.TOML")
+    assert first_finding(triage, folder, "scratch quota hit for vision")["id"] == "scratch-quota"
+    assert triage("patterns", "check", folder).returncode == 0

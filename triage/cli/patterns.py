@@ -78,7 +78,10 @@ def check(
     analyser = Analyser(own)
     rulebook = analyser.rulebook
     for folder in own:
-        if not any(folder.rglob("*.toml")) and rulebook.model.parent != folder.absolute():
+        if (
+            not any(folder.rglob("*.[tT][oO][mM][lL]"))
+            and rulebook.model.parent != folder.absolute()
+        ):
             raise InputError(f"{folder}: it holds no patterns; each is a file that ends in .toml")
 
     def is_wanted(path: str) -> bool:

@@ -208,7 +208,7 @@ def _pattern_entries(client: "Client", repository: str, folder: str) -> Iterator
             continue
         if entry["type"] == "dir":
             yield from _pattern_entries(client, repository, f"{folder}/{name}")
-        elif entry["type"] == "file" and name.endswith(".toml"):
+        elif entry["type"] == "file" and name.lower().endswith(".toml"):
             yield f"{folder}/{name}", entry["sha"]
 
 

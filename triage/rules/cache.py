@@ -108,7 +108,7 @@ def _file_states(folder: str) -> Iterator[str]:
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
-                if entry.name.endswith((".toml", ".json", ".tsv", ".py")):
+                if entry.name.lower().endswith((".toml", ".json", ".tsv", ".py")):
                     status = entry.stat()
                     yield f"{entry.path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
                 elif entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":

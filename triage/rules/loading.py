@@ -155,8 +155,9 @@ def _stamp(path: Path) -> bytes:
 
 def _toml_files(folder: Path) -> Iterator[Path]:
     """Not hidden ones, such as the `._name.toml` that macOS puts beside a file."""
-    for path in folder.rglob("*.toml"):
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts):
+    for path in folder.rglob("*.*"):
+        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.suffix.lower() == ".toml" and not is_hidden:
             yield path
 
 

@@ -7,15 +7,12 @@ from triage.render import phrases
 from triage.render.markdown import bullets, fenced, fix_blocks, links, prose
 from triage.render.secrets import masked_report
 from triage.report import Finding, Report
+from triage.rules.cache import load_rulebook
 
 WITHDRAWAL = "The diagnosis that stood here no longer applies to this issue, so it is withdrawn."
 ASKING = "**One thing would help:**"
 THANKS = "Thank you for adding what was asked for here."
 _QUOTES_SHOWN = 2
-_PROGRAMS = re.compile(
-    r"llama\.cpp|ollama|comfyui|vllm|onnxruntime|ctranslate2|tensorflow|therock|wsl-rocm|gist\.github"
-    r"|fedora"
-)
 
 
 def advice(report: Report, *, with_fix: bool, with_question: bool, own_fix: bool = False) -> str:
@@ -102,4 +99,5 @@ def _fits(address: str, report: Report) -> bool:
     finding, framework = report.findings[0], str(report.environment.get("framework", ""))
     said = [framework, finding.title, *(each.text for each in finding.evidence)]
     said += [text for fix in finding.fixes[:1] for text in (fix.summary, *fix.commands)]
-    return all(name in " ".join(said).lower() for name in _PROGRAMS.findall(address.lower()))
+    subjects = re.findall(load_rulebook().vocabulary.remarks["guide_subject"], address.lower())
+    return all(name in " ".join(said).lower() for name in subjects)

@@ -133,6 +133,7 @@ def judged(analyser, title, body):
         ("rocminfo fails", log(f'{REFUSED}\nme is not member of "root" group'), "70-kfd.rules"),
         ("It will not run", TWO_CARDS, "Hide the integrated GPU (gfx1036)"),
         ("rocminfo fails", f"An RX 570.\n{NO_RESOURCES}", "Ask the driver"),
+        ("rocminfo fails", f"An RX 570, ROCm 5.7.\n{NO_RESOURCES}", "**Fix:** For ROCm 5.7, use"),
         ("No GPU is detected", f"An RX 570, ROCm 3.9.\n{ONLY_CPU}", "Ask the driver"),
         ("rocminfo fails", f"An RX 570 and an FX-6100.\n{NO_RESOURCES}", "no slot will do"),
         ("rocminfo fails", f"A Ryzen 5 3500U.\n{NO_RESOURCES}", "at best partial support"),
@@ -196,6 +197,7 @@ def test_a_set_up_fault_is_answered(analyser, title, body, fix):
         ("rocminfo fails", f"An MI210, ROCm 6.2, in a VM.\n{NOT_LOADED}", "may not reach"),
         ("rocminfo fails", f"An RX 6600, ROCm 6.2.\n{NOT_LOADED}", "names no card"),
         ("docker fails", NO_KFD, "outside WSL"),
+        ("The install fails", f"An MI210, ROCm 6.2.\n{FORM}{NOT_LOADED}", "may follow from"),
         ("Slow start", log(DKMS.format("5.4.0-9 5.8.0-3", "5.8.0-3")), "not the running one"),
         (
             "It will not run",

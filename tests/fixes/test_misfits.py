@@ -62,6 +62,8 @@ def test_docker_commands_stay_where_kubernetes_runs_on_docker():
 @pytest.mark.parametrize(
     "system",
     [
+        "Linux 6.1.61-85.141.amzn2023.x86_64",
+        "OS: Amazon Linux 2023",
         "- doctor: system linux x86_64, distro amzn 2023",
     ],
 )

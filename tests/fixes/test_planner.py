@@ -168,6 +168,21 @@ def test_an_amd_card_swaps_the_tensorflow_variant(planned):
     assert variable == SetVariable("HSA_OVERRIDE_GFX_VERSION", "10.3.0")
 
 
+@pytest.mark.parametrize(
+    ("installed", "rocm", "pinned"),
+    [("1.14.5", "3.5", "1.15.4"), ("2.1.1", "3.5", "2.2.0"), ("1.15.4", "3.8", "2.3.1")],
+)
+def test_a_rocm_wheel_is_pinned_in_the_major_version_in_use(planned, installed, rocm, pinned):
+    found = planned(Gpu("tensorflow"), {"tensorflow-rocm": installed}, rocm=rocm, python="3.7")
+    assert str(asked(found)["tensorflow-rocm"].specifier) == f"=={pinned}"
+
+
+def test_a_move_forward_stops_at_the_last_release_that_fits(planned):
+    installed = {"tensorflow": "2.4.0"}
+    found = planned(Gpu("tensorflow"), installed, gpu="RTX 3080", driver="470.82", python="3.10")
+    assert asked(found)["tensorflow"].specifier == ">2.4.0,<=2.14.1"
+
+
 def test_a_gpu_goal_never_settles_for_the_cpu(planned):
     found = planned(Gpu("tensorflow"), gpu="GTX 480")
     assert not found.fits and not found.steps

@@ -118,7 +118,12 @@ class Moves:
         follows = (
             framework in self.solution and problem.current(framework) is self.solution[framework]
         )
+        # Each tensorflow-rocm is for one ROCm, which an installer cannot see.
+        is_for_one_rocm = name == "tensorflow-rocm" and (
+            problem.setup.rocm or name in problem.request.on_gpu
+        )
         is_tied = follows or problem.current(name) is release or self._build(name).find_links
+        is_tied = is_tied or is_for_one_rocm
         if problem.request.is_exact or (is_tied and not self._is_only_presumed_stay(release)):
             return Need(name, f"=={release.version}", tuple(extras))
         bounds = [need.specifier for need in problem.roots if need.name == name]
@@ -131,7 +136,8 @@ class Moves:
         is_still_allowed = current and all(allows(each, current.version) for each in bounds)
         if current and is_still_allowed and release.version > current.version:
             bounds.append(f">{current.version}")
-        elif (current and is_still_allowed) or self._newest(name, bounds + declared) is not release:
+            is_still_allowed = False
+        if is_still_allowed or self._newest(name, bounds + declared) is not release:
             bounds.append(f"<={release.version}")
         return Need(name, _tightest(bounds, release.version), tuple(extras))
 

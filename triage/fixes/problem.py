@@ -1,6 +1,6 @@
 """One question for the resolver: the releases that may be chosen, and what each of them needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -92,11 +92,17 @@ class Problem:
         return _with_amd_wheels(self.tables["tf_rocm"]) if name == _ROCM else releases(name)
 
     def candidates(self, name: str) -> Iterator[Release]:
-        """The installed release, then the others from the newest down."""
+        """The installed release, then the others from the newest down.
+
+        Where only the build is wrong, the major version that the code was written for comes first.
+        """
         current = self.current(name)
         if current and (self.stays(current) or self.target.installs(current)):
             yield current
-        for release in self.known(name):
+        others: Sequence[Release] = self.known(name)
+        if current and name in self.request.on_gpu:
+            others = sorted(others, key=lambda each: each.version.major != current.version.major)
+        for release in others:
             if release is not current and self.target.installs(release):
                 yield release
 

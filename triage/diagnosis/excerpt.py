@@ -6,7 +6,7 @@ from triage.classifier.features import troubled_lines
 from triage.parsing import doctor
 from triage.parsing.parsed import Parsed
 from triage.reading.lines import Line
-from triage.reading.roles import typed_command
+from triage.reading.rows import typed_command
 from triage.report import Report
 from triage.search.shapes import shape
 

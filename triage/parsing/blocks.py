@@ -8,7 +8,7 @@ from triage.parsing.events import Event, Kind
 from triage.parsing.tracebacks import Tracebacks
 from triage.reading.lines import Line
 from triage.reading.pastes import RECORD_START
-from triage.reading.roles import typed_command
+from triage.reading.rows import typed_command
 
 _MAX_MESSAGE_LINES = 30
 

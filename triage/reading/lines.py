@@ -6,7 +6,7 @@ from typing import Literal
 
 Role = Literal["log", "code", "prose"]
 
-REMEMBERED_LINES = 2048
+REMEMBERED_LINES = 1024
 """The issues of a backlog repeat the lines of their template, so what a line shows is cached."""
 
 
@@ -20,7 +20,6 @@ class Line:
     original: str = ""
     """The text as it is quoted: with its own quotation marks and spacing."""
     indent: int = 0
-    prefix_width: int = 0
     worker: str = ""
     """The rank, container or process that its prefix named."""
     count: int = 1

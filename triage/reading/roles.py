@@ -3,21 +3,16 @@
 import re
 from functools import lru_cache
 from math import inf
-from typing import Literal
 
+from triage.reading.decoration import inert
 from triage.reading.lines import REMEMBERED_LINES, Line, Role
-from triage.reading.pastes import RECORD_START
+from triage.reading.rows import PlacedRow
+from triage.reading.sources import Source
 
 _FENCE = re.compile(r"(?:```+|~~~+) ?([\w+#-]*)$")
 _OUTPUT_LANGUAGES = {"", "shell", "console", "text", "txt", "log", "none", "bash", "sh", "cmd"}
-_DIFF_START = re.compile(r"diff --git |@@ -\d+(?:,\d+)? \+\d|--- a/|\+\+\+ b/")
 _DIFF_LINE = re.compile(r"[-+@\\]|index \w+\.\.|(?:new|deleted) file")
 _COMMENT = re.compile(r"(?:#(?!error|\d)|//|/\*|\* )")
-_CODE = re.compile(
-    r"(?:-+> ?)?(?:\d+ )?(?:raise [\w.]+\(|assert[ (]|except\b.*:$|throw |print\(|echo [\"']"
-    r"|(?:el)?if .*[\"'].*:$|return [\w.:]*[(\"']|with .*(?:assertRaises|raises)|self\.assert"
-    r"|V?LOG\(\w+\)|<< ?\"|(?:logg\w+|log|warnings)\.\w+\(|[\w.]+ \+?= [(\[]?[rf]?[\"'])"
-)
 _PERSONAL = [
     r"I(?: [a-z]{2,} |'(?:m|ve|d)\b)",
     r"i (?:am|get|got|have|tried|use|ran)\b",
@@ -45,77 +40,50 @@ _ASIDE = re.compile(
 )
 _PARAGRAPH = 500
 """In a longer line, such a phrase may be about something else."""
-_PROMPT = re.compile(
-    r"(?:\([\w.-]+\) ?)?(?:\$ |[\w.-]+@[\w.-]+[: ][^$#]{0,100}[$#] "
-    r"|(?:PS )?[A-Z]:\\[^>]{0,150}> ?(?=\w))"
-)
-_REPLY = re.compile(
-    r"\[(?![A-Z]+\])[A-Za-z][\w-]{1,38}\]$|.{1,60} · (?:Answer \d+|comment) · "
-    r"|@?[\w-]{1,39} commented (?:on )?\w+ \d|from [\w-]+\.$"
-)
 _WORDS_ONLY = re.compile(r"(?:[^:=\[\]]|://)*")
 _QUOTED_MESSAGE = re.compile(r"""(?:ERROR|rror\W?):|\.cc:\d|(?<!\w)[`"'](?:[^\s`"]+ ){2}""")
 
 
-_Mark = Literal["", "starts_diff", "fence", "frame", "reply"]
-
-
-def assign_roles(lines: list[Line], *, is_issue: bool, run: int) -> None:
-    """Set the role, post and run of one source's lines, counting runs on from `run`."""
+def add_lines(lines: list[Line], rows: list[PlacedRow], source: Source, *, is_issue: bool) -> None:
+    """Appends one source's lines, each with its role, post and run."""
+    name, post = inert(source.name), source.post
+    run = post + (max(lines[-1].run, 0) if lines else 0)
     fence: str | None = None
-    in_diff, is_thread, replies = False, is_issue, 0
-    frame_indent = inf
-    for line in lines:
-        text = line.text
-        own_role, mark, is_typed = _traits(text)
-        in_diff = mark == "starts_diff" or (in_diff and _continues_diff(line))
-        if mark == "fence":
-            marker = _FENCE.match(text)
-            role: Role = "code" if marker else "log"
-            if text.count("```") < 2:
-                fence = None if fence is not None else marker[1].lower() if marker else ""
-        elif in_diff or (fence and _is_markup_of(fence, text)):
-            role = "code"
-        elif own_role:
-            role = own_role
-        elif line.indent > frame_indent:
-            role = "code"
-        elif fence is not None:
-            role = _fenced_role(text) if "I" in text or text[0] == "W" else "log"
-        else:
-            role = _open_role(text) if is_thread or text[-1] != ":" or text[:2] == "I " else "log"
-        if mark == "reply" and fence is None and (is_thread or role == "prose"):
-            replies += 1
-            role = "prose"
-        if role == "prose":
-            is_thread, run = True, run + 1
-        elif is_typed:
-            run += 1
-        line.role, line.is_fenced, line.run = role, fence is not None, run
-        line.post += replies
-        frame_indent = line.indent if mark == "frame" else inf
-
-
-@lru_cache(maxsize=REMEMBERED_LINES)
-def _traits(text: str) -> tuple[Role | None, _Mark, bool]:
-    """What a line shows of itself, wherever it stands. The last is whether someone typed it."""
-    role: Role | None = "log" if RECORD_START.match(text) else "code" if _CODE.match(text) else None
-    mark: _Mark = ""
-    if text.startswith(("```", "~~~")) or text.endswith("```"):
-        mark = "fence"
-    elif text[0] in "d@-+" and _DIFF_START.match(text):
-        mark = "starts_diff"
-    elif text.startswith('File "'):
-        mark = "frame"
-    elif (text[0] in "[f" or "·" in text or " commented " in text) and _REPLY.match(text):
-        mark = "reply"
-    return role, mark, ("$" in text or "@" in text or ">" in text) and bool(typed_command(text))
-
-
-def typed_command(text: str) -> str:
-    """What stands after a shell's prompt, if the line starts with one."""
-    prompt = _PROMPT.match(text)
-    return text[prompt.end() :] if prompt else ""
+    in_diff, is_thread, frame_indent = False, is_issue, inf
+    for row, number, count in rows:
+        for text, original, indent, own_role, mark, is_typed in row.records:
+            in_diff = mark == "starts_diff" or (in_diff and _continues_diff(text, indent))
+            if mark == "fence":
+                marker = _FENCE.match(text)
+                role: Role = "code" if marker else "log"
+                if text.count("```") < 2:
+                    fence = None if fence is not None else marker[1].lower() if marker else ""
+            elif in_diff or (fence and _is_markup_of(fence, text)):
+                role = "code"
+            elif own_role:
+                role = own_role
+            elif indent > frame_indent:
+                role = "code"
+            elif fence is not None:
+                role = _fenced_role(text) if "I" in text or text[0] == "W" else "log"
+            elif is_thread or text[-1] != ":" or text[:2] == "I ":
+                role = _open_role(text)
+            else:
+                role = "log"
+            if mark == "reply" and fence is None and (is_thread or role == "prose"):
+                post, role = post + 1, "prose"
+            if role == "prose":
+                is_thread, run = True, run + 1
+            elif is_typed:
+                run += 1
+            is_fenced, time = fence is not None, len(lines)
+            lines.append(
+                Line(
+                    name, number, text, original, indent, row.worker, count, post,
+                    role, is_fenced, run, time, time,
+                )
+            )  # fmt: skip
+            frame_indent = indent if mark == "frame" else inf
 
 
 def is_verbatim(line: Line) -> bool:
@@ -129,8 +97,8 @@ def is_own_words(line: Line) -> bool:
     return not line.is_fenced and (line.role != "code" or _open_role(line.text) == "code")
 
 
-def _continues_diff(line: Line) -> bool:
-    return line.indent > 0 or bool(_DIFF_LINE.match(line.text))
+def _continues_diff(text: str, indent: int) -> bool:
+    return indent > 0 or bool(_DIFF_LINE.match(text))
 
 
 def _is_markup_of(fence: str, text: str) -> bool:

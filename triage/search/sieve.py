@@ -4,7 +4,7 @@ A small input passes whole. Of a large one, the sieve keeps the start, the end, 
 surroundings of each line that holds a known literal; no other line is ever decoded.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain, compress, count, repeat
 
@@ -91,8 +91,8 @@ class Sieve:
 
     def __init__(self, literals: Literals) -> None:
         self._literals = literals
-        self._kept_of_shape: Counter[bytes] = Counter()
-        self._kinds_per_literal: Counter[int] = Counter()
+        self._kept_of_shape: dict[bytes, int] = {}
+        self._kinds_per_literal: dict[int, int] = defaultdict(int)
         self._whole, self._context, self._lines = WHOLE_BUDGET, CONTEXT_BUDGET, LINE_BUDGET
         self._repeats = REPEAT_BUDGET
         self.overflowed = False
@@ -172,14 +172,12 @@ class Sieve:
 
 def _all_of(text: bytes) -> list[RawLine]:
     """The usual input is so small that it needs no window."""
-    newline = _newline_of(text)
-    text = text.replace(b"\r\n", b"\n")
-    lines = text.split(newline)
-    if b"\r" not in text:
+    lines = text.splitlines()
+    if len(lines) == text.count(b"\n") + (not text.endswith(b"\n")):  # no lone carriage return
         return list(compress(zip(count(1), lines, repeat(1)), map(bytes.strip, lines)))
     return [
         (number, data, 1)
-        for number, line in enumerate(lines, 1)
+        for number, line in enumerate(text.split(_newline_of(text)), 1)
         for data in line.split(b"\r")
         if data and not data.isspace()
     ]

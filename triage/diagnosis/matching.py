@@ -1,8 +1,10 @@
 """Finds every place where a pattern fits. Which of them matter is decided later."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from triage.parsing.blocks import ErrorBlock
 from triage.parsing.events import Event
@@ -17,6 +19,7 @@ from triage.rules.scope import Scope
 MAX_DISTINCT_EVENTS = 200
 """Of each kind: the first half and the last."""
 _NEIGHBOURS_TRIED = 50
+_GROUP = re.compile(r"\(\?P?<(\w+)>")
 
 
 @dataclass(eq=False)
@@ -60,7 +63,8 @@ class Matcher:
         by_text = self._rulebook.by_text
         groups = [by_text[text] for text in self._parsed.scanner.candidates if text in by_text]
         by_event, events = self._rulebook.by_event, self._parsed.events
-        return self._matching(groups + [by_event[kind] for kind in by_event if events(kind)])
+        kinds = filter(self._parsed.possible_kinds.__contains__, by_event)
+        return self._matching(groups + [by_event[kind] for kind in kinds if events(kind)])
 
     def circumstances(self) -> Iterator[Candidate]:
         by_query: dict[str, Owners] = {}
@@ -106,10 +110,7 @@ class Matcher:
     def _fit(
         self, pattern: Pattern, match: Match, fields: dict[str, str], lines: list[Line]
     ) -> Candidate | None:
-        # Neighbours are costly to find, and never change a value that the line itself gave.
-        decided = match.when
-        if match.needs or match.maybe:
-            decided = [c for c in decided if (names := plain_names(c)) and names <= fields.keys()]
+        decided = _decided(pattern, match, tuple(fields))  # neighbours are costly to find
         if not self._scope.having(fields, pattern.let).holds(decided):
             return None
         for line in dict.fromkeys([lines[0], lines[-1]]):
@@ -152,3 +153,17 @@ class Matcher:
             if scope.having(fields | event.fields, scope.aliases).holds(neighbour.when):
                 return event
         return None
+
+
+@lru_cache(maxsize=2048)
+def _decided(pattern: Pattern, match: Match, given: tuple[str, ...]) -> list[str]:
+    """The conditions that no neighbour can change. None changes a value that the line has given."""
+    if not (neighbours := [*match.needs, *match.maybe]):
+        return match.when
+    captured = {name for each in neighbours if each.text for name in _GROUP.findall(each.text)}
+    has_event = any(each.event for each in neighbours)
+
+    def may_change(name: str) -> bool:
+        return name not in given and (has_event or name in captured or name in pattern.let)
+
+    return [c for c in match.when if (names := plain_names(c)) and not any(map(may_change, names))]

@@ -66,8 +66,9 @@ class _SeparatingScanner(Scanner):
 
 def scanner_for(document: Document, prefilter: Prefilter) -> Scanner:
     """Scanner for a document, from which doctor's own advice is first taken out."""
-    if not any(PREFIX in line.text and line.text.startswith(_STARTS) for line in document.lines):
-        return Scanner(document, prefilter)
+    plain = Scanner(document, prefilter)
+    if not (plain.has(PREFIX) and any(line.text.startswith(_STARTS) for line in document.lines)):
+        return plain
     kept: list[Line] = []
     heading_at, is_readable = None, True
     for line in document.lines:

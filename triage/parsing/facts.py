@@ -1,7 +1,7 @@
 """Versions, systems and GPUs, from log lines, issue forms, tools' tables and paths."""
 
 import re
-from collections import ChainMap
+from functools import lru_cache
 from typing import NamedTuple
 
 from triage.parsing import doctor
@@ -9,6 +9,7 @@ from triage.parsing.events import Event
 from triage.parsing.scanner import Scanner
 from triage.parsing.vocabulary import Implied, Vocabulary
 from triage.reading.lines import Line
+from triage.search.prefilter import compiled
 
 
 class Fact(NamedTuple):
@@ -90,9 +91,16 @@ def _first_statement(scanner: Scanner, regex: str) -> tuple[Line, dict[str, str]
 def _form_facts(
     label: str, answer: str, scanner: Scanner, vocabulary: Vocabulary
 ) -> dict[str, str]:
-    fields = (each for each in vocabulary.form if scanner.search(each.label, label))
-    stated = (scanner.groups(regex, answer) for each in fields for regex in each.answers)
-    return dict(ChainMap(*filter(None, stated)))
+    stated: dict[str, str] = {}
+    for regex in _answers_to(label, vocabulary):
+        stated = (scanner.groups(regex, answer) or {}) | stated
+    return stated
+
+
+@lru_cache(maxsize=256)
+def _answers_to(label: str, vocabulary: Vocabulary) -> list[str]:
+    fields = (each for each in vocabulary.form if compiled(each.label).search(label))
+    return [regex for each in fields for regex in each.answers]
 
 
 def _is_listed_by_a_tool(scanner: Scanner, vocabulary: Vocabulary) -> bool:

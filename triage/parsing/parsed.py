@@ -18,8 +18,8 @@ _DERIVED: set[Kind] = {
     *installers.KINDS,
 }
 """The kinds that do not come only from the vocabulary's entries."""
-_EVERYWHERE = ("gpu", "trouble")
-"""Words that so many lines have that it does not pay to look for their literals first."""
+_OF_ONE_LINE = ("gpu", "gpu_in_title", "set_up", "standard_modules", "trouble")
+"""Common words that are only asked of a given line, so no text is searched for their literals."""
 _ENDS_A_RUN: list[Kind] = [
     "exception",
     "signal",
@@ -53,10 +53,11 @@ class ParserPrefilter(Prefilter):
                 *doctor.REGEXES,
                 *(entry.regex for entry in in_lines),
             ],
-            seldom=[regex for name, regex in vocabulary.words.items() if name not in _EVERYWHERE],
+            seldom=[regex for name, regex in vocabulary.words.items() if name not in _OF_ONE_LINE],
             # These are asked of one name or title, so no line has to be found for them.
             others=[
                 *filter(None, providers),
+                *vocabulary.form_regexes,
                 *vocabulary.words.values(),
                 *(entry.regex for entry in entries),
             ],
@@ -73,11 +74,15 @@ class Parsed:
         self._prefilter = prefilter
         self.document, self.vocabulary = document, vocabulary
         self.scanner = doctor.scanner_for(document, prefilter)
-        self._possible: dict[Kind, list[EventEntry]] = {}
-        for entry in prefilter.events.given(self.scanner.candidates):
-            self._possible.setdefault(entry.kind, []).append(entry)
         self._events: dict[Kind, list[Event]] = {}
         self._mentioned: dict[Kind, bool] = {}
+
+    @cached_property
+    def _possible(self) -> dict[Kind, list[EventEntry]]:
+        possible: dict[Kind, list[EventEntry]] = {}
+        for entry in self._prefilter.events.given(self.scanner.candidates):
+            possible.setdefault(entry.kind, []).append(entry)
+        return possible
 
     @cached_property
     def facts(self) -> dict[str, facts.Fact]:
@@ -132,6 +137,11 @@ class Parsed:
                 events = sorted(firsts.values(), key=lambda event: event.line.index)
             self._events[kind] = events
         return self._events[kind]
+
+    @cached_property
+    def possible_kinds(self) -> set[Kind]:
+        """There are no events of any other."""
+        return _DERIVED.union(self._possible)
 
     def text_events(self, regex: str) -> list[Event]:
         """The matches of a pattern's own regex, outside code."""

@@ -20,8 +20,15 @@ class Scanner:
         self._seconds_left: dict[str, float] = {}
         self._lines: dict[str, list[Line]] = {}
         self._page = Page(document.lines, map(attrgetter("text"), document.lines))
-        self.candidates = prefilter.usual.find(self._page.block)
+
+    @cached_property
+    def candidates(self) -> dict[str, list[int]]:
         """Its keys are the usual regexes that have a literal in the document."""
+        return self._prefilter.usual.find(self._page.block)
+
+    def has(self, text: str) -> bool:
+        """Whether any line holds exactly this."""
+        return text.encode() in self._page.block
 
     def lines_for(self, source: str) -> list[Line]:
         """The lines that a regex could match."""

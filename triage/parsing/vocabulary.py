@@ -80,7 +80,7 @@ class Implied(NamedTuple):
     regex: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Vocabulary:
     events: dict[Kind, list[EventEntry]] = field(default_factory=dict)
     stated: list[str] = field(default_factory=list)
@@ -120,12 +120,11 @@ class Vocabulary:
         return rf"^[\W\d]{{0,6}}(?<label>{labels})(?: \([^)]*\))?[*: ]*(?<answer>.*)"
 
     @property
+    def form_regexes(self) -> list[str]:
+        """Those that are asked of one label, or of the answer to it."""
+        return [regex for each in self.form for regex in (each.label, *each.answers)]
+
+    @property
     def fact_regexes(self) -> list[str]:
-        answers = [answer for each in self.form for answer in (each.label, *each.answers)]
-        return [
-            *self.stated,
-            self.card,
-            self.form_label,
-            *answers,
-            *(e.regex for e in self.implied),
-        ]
+        """Those that are sought in every line."""
+        return [*self.stated, self.card, self.form_label, *(e.regex for e in self.implied)]

@@ -163,4 +163,4 @@ def _token() -> re.Pattern[str]:
 
 
 def _evidence(evidence: Evidence) -> Evidence:
-    return replace(evidence, source=masked(evidence.source), text=masked(evidence.text))
+    return Evidence(masked(evidence.source), evidence.line, masked(evidence.text))

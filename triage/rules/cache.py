@@ -47,7 +47,7 @@ def _cached(name: str) -> Rulebook | None:
     for folder in _cache_folders():
         with suppress(Exception), (folder / name).open("rb") as file:  # any damage means a rebuild
             if _is_ours(os.fstat(file.fileno())):
-                cached: Rulebook = pickle.loads(file.read())
+                cached: Rulebook = pickle.load(file)
                 cached.prefilter.usual.find(b"")  # fails if another Hyperscan or CPU made it
                 return cached
     return None

@@ -25,7 +25,8 @@ def unknown_names(owner: Pattern | FixList, rulebook: Rulebook) -> Iterator[str]
 def _fact_names(rulebook: Rulebook) -> set[str]:
     vocabulary = rulebook.vocabulary
     implied = {each.fact for each in vocabulary.implied}
-    return _groups(vocabulary.fact_regexes) | implied | set(vocabulary.computed["any"])
+    regexes = [*vocabulary.fact_regexes, *vocabulary.form_regexes]
+    return _groups(regexes) | implied | set(vocabulary.computed["any"])
 
 
 def _own_names(pattern: Pattern, rulebook: Rulebook) -> set[str]:

@@ -32,10 +32,13 @@ class Program(NamedTuple):
 
     def could_match(self, text: str) -> bool:
         """Looking for a few literals takes a tenth of the time of a regex that fails."""
-        holds = text.lower().__contains__
-        for way in self.conditions:
+        lower = text.lower()
+        for way in self.conditions:  # any() and all() would double the time
             for choice in way:
-                if not any(map(holds, choice)):
+                for literal in choice:
+                    if literal in lower:
+                        break
+                else:
                     break
             else:
                 return True

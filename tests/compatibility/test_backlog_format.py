@@ -26,9 +26,9 @@ def test_every_row_outlives_the_migration(tmp_path, monkeypatch):
         with open_store("backlog") as store:
             assert store.db.execute("PRAGMA user_version").fetchone() == (VERSION,)
             assert [store.db.execute(query).fetchall() for query in queries] == before
-            assert "out of memory" in store.thread(1)[0].body
+            assert "out of memory" in store.stored(1).issue.body
     with open_store("backlog") as store:
         # Format 1 lacks the replies, so an issue that has not changed is read again too.
         assert store.note("listing") is None
-        store.put(1, store.thread(1)[0])
+        store.put(1, store.stored(1).issue)
         assert store.archive.get(1).title == store.issue(1).title

@@ -1,87 +1,46 @@
 """Analyses the issues that have no current result, on all cores."""
 
-import hashlib
-import json
-import re
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import closing
 from itertools import chain, islice
-from pathlib import Path
-from typing import NamedTuple
 
-from triage import __version__
-from triage.backlog.store import Result, Store
-from triage.backlog.workers import workers
-from triage.github.config import Config
-from triage.github.issues import Issue
+from triage.backlog.method import Method
+from triage.backlog.store import Result, Store, Stored
 from triage.github.progress import Progress
-from triage.github.project import IssueReport, ProjectAnalyser
-from triage.github.threads import Thread
-from triage.history import errors
-from triage.render.secrets import masked, masked_report
-from triage.report import SCHEMA_VERSION, Report
 from triage.search.cpu import cores
 
-_BATCH = 25
-_BATCHES_AHEAD = 3
-_ISSUES_WORTH_A_PROCESS = 100
+_SMALLEST_BATCH, _LARGEST_BATCH = 10, 100
+_ISSUES_WORTH_A_PROCESS = 50
+_CHORES_AT_A_TIME = 8
+"""A worker that has finished waits for these."""
 _SECONDS_AT_RISK = 0.5
 """The work that a kill may cost."""
-_to_json = json.JSONEncoder(default=vars, check_circular=False).encode
-_TITLE_TAG = re.compile(r"^\[[^\]]*\]:? *")
-
-
-@dataclass
-class Method:
-    """How the issues are analysed."""
-
-    config: Config
-    pattern_folders: tuple[Path, ...]
-    """Those beside the settings' own."""
-    with_attachments: bool
-
-    @property
-    def analyser(self) -> ProjectAnalyser:
-        """Built once a process. A forked worker inherits it."""
-        if (key := repr(self)) not in _analysers:
-            _analysers[key] = ProjectAnalyser(self.config, self.pattern_folders)
-        return _analysers[key]
-
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(f"{__version__} {self.analyser.digest}".encode()).hexdigest()[:16]
-
-
-class _Batch(NamedTuple):
-    issues: list[tuple[int, Issue, str]]
-    """Each with its key, and the error line of its post."""
-    method: Method
-    fingerprint: str
 
 
 class _Queue:
-    """Keys that may still be arriving."""
+    """Issues whose keys may still be arriving."""
 
-    def __init__(self, keys: Iterable[int]) -> None:
-        self._rest = iter(keys)
+    def __init__(self, store: Store, keys: Iterable[int]) -> None:
+        self._store = store
         self.waiting: deque[int] = deque()
         self.total, self.is_whole = 0, False
+        self.arrivals = self._read(keys)
+        """Each step takes in one more key."""
 
-    def read(self, most: int | None) -> None:
-        more = list(islice(self._rest, most))
-        self.waiting += more
-        self.total += len(more)
-        self.is_whole = len(more) != most
+    def next_batch(self) -> list[Stored]:
+        """Large ones take less time an issue, and small ones let the workers end together."""
+        share = len(self.waiting) // (2 * cores())
+        count = min(max(share, _SMALLEST_BATCH), _LARGEST_BATCH, len(self.waiting))
+        return [self._store.stored(self.waiting.popleft()) for _ in range(count)]
 
-    def next_batch(self) -> list[int]:
-        return [self.waiting.popleft() for _ in range(min(_BATCH, len(self.waiting)))]
-
-
-_analysers: dict[str, ProjectAnalyser] = {}
+    def _read(self, keys: Iterable[int]) -> Iterator[None]:
+        for key in keys:
+            self.waiting.append(key)
+            self.total += 1
+            yield
+        self.is_whole = True
 
 
 def analyse(
@@ -94,11 +53,10 @@ def analyse(
 
     That, and then the steps of `afterwards`, fill the time spent waiting for the workers.
     """
-    fingerprint, done, committed = method.fingerprint, 0, time.monotonic()
-    if arriving is None:
-        keys: Iterable[int] = store.unanalysed(fingerprint)
-    else:
-        keys = (key for key in arriving if not store.has_result(key, fingerprint))
+    keys = store.unanalysed(method.fingerprint) if arriving is None else arriving
+    if arriving is not None and store.has_results():
+        keys = (key for key in arriving if not store.has_result(key, method.fingerprint))
+    done, committed = 0, time.monotonic()
     for results in results_for(store, keys, method, afterwards):
         store.put_results(results)
         done += len(results)
@@ -112,71 +70,37 @@ def analyse(
 def results_for(
     store: Store, keys: Iterable[int], method: Method, afterwards: Iterable[object] = ()
 ) -> Iterator[list[Result]]:
-    """Only a few batches are under way at a time, so memory does not grow with the backlog."""
-    queue, fingerprint, done = _Queue(keys), method.fingerprint, 0
-    queue.read(cores() * _ISSUES_WORTH_A_PROCESS)
-    processes = len(queue.waiting) // _ISSUES_WORTH_A_PROCESS
-    if processes <= 1:
-        queue.read(None)
-    chores: Iterator[object] | None = iter(afterwards)
-    under_way: deque[Future[list[Result]]] = deque()
-    with Progress("Analysing") as progress, workers(processes) as pool:
-        while queue.waiting or under_way or not queue.is_whole:
-            has_room = len(under_way) < max(_BATCHES_AHEAD * processes, 1)
-            if has_room and (batch := queue.next_batch()):
-                issues = [(key, *store.thread(key)) for key in batch]
-                under_way.append(pool.submit(_analyse, _Batch(issues, method, fingerprint)))
-            elif under_way and (under_way[0].done() or not chores):
-                yield (results := under_way.popleft().result())
-                progress.total = queue.total if queue.is_whole else 0
-                progress.show(done := done + len(results))
-            elif not queue.is_whole:
-                queue.read(_BATCH)
-            elif chores and not list(islice(chores, _BATCH)):
-                chores = None
-        deque(chores or (), maxlen=0)
+    """In no order. Few batches are under way at once, so memory stays flat."""
+    queue, done = _Queue(store, keys), 0
+    deque(islice(queue.arrivals, _ISSUES_WORTH_A_PROCESS), maxlen=0)
+    run = _here if queue.is_whole or cores() == 1 else _by_workers
+    with Progress("Analysing") as progress:
+        for results in run(queue, method, afterwards):
+            yield results
+            progress.total = queue.total if queue.is_whole else 0
+            progress.show(done := done + len(results))
 
 
-def _analyse(batch: _Batch) -> list[Result]:
-    analyser, results = batch.method.analyser, []
-    with_attachments = batch.method.with_attachments
-    threads = deque(Thread(each[1], with_attachments=with_attachments) for each in batch.issues)
-    # One stage at a time keeps the processor's caches warm, but attachments are too large to hold.
-    for thread in () if with_attachments else threads:
-        with suppress(Exception):  # it comes again below
-            thread.read(analyser)
-    for key, issue, error_line in batch.issues:
-        thread = threads.popleft()
-        try:
-            report = masked_report(analyser.judge(thread))
-        except Exception as error:  # one odd issue must not cost the other thousands
-            report = IssueReport(
-                "unknown", skipped=[f"all: triage failed on it ({type(error).__name__})"]
-            )
-            thread.is_incomplete = True
-        fingerprint = "" if thread.is_incomplete else batch.fingerprint
-        results.append(_result(key, issue, error_line, report, fingerprint))
-    return results
+def _here(queue: _Queue, method: Method, afterwards: Iterable[object]) -> Iterator[list[Result]]:
+    deque(queue.arrivals, maxlen=0)
+    while queue.waiting:
+        yield method.results(queue.next_batch())
+    deque(afterwards, maxlen=0)
 
 
-def _result(key: int, issue: Issue, in_post: str, report: Report, fingerprint: str) -> Result:
-    family = cause = title = line = ""
-    if report.findings:
-        first = report.findings[0]
-        family, cause, title = first.family, first.id, first.title
-    if report.verdict == "unknown" or cause.startswith("likely-"):
-        line = _unexplained_line(issue, in_post, report)
-    text = _to_json({"schema_version": SCHEMA_VERSION, **vars(report)})
-    shape = line and errors.shape(line)
-    return Result(key, fingerprint, report.verdict, family, cause, title, shape, line, text)
+def _by_workers(
+    queue: _Queue, method: Method, afterwards: Iterable[object]
+) -> Iterator[list[Result]]:
+    """This process keeps a core for its chores, and then leaves it to one more worker."""
+    from triage.backlog.workers import Workers
 
-
-def _unexplained_line(issue: Issue, in_post: str, report: Report) -> str:
-    quoted = [report.fatal_line, *(line for each in report.findings for line in each.evidence)]
-    lines = (errors.error_line(each.text) for each in quoted if each)
-    title = _TITLE_TAG.sub("", issue.title)
-    others = map(errors.error_line, [*(each.body for each in issue.comments), title])
-    found = next(filter(None, chain(lines, [in_post], others)), "")
-    if not found and report.fatal_line and not errors.is_speech(report.fatal_line.text):
-        found = report.fatal_line.text[:300]
-    return found and masked(errors.message(found))
+    chores, has_chores = chain(queue.arrivals, afterwards), True
+    with closing(Workers(method.results, most=cores())) as workers:
+        while has_chores or queue.waiting or workers.busy:
+            if finished := workers.finished(waits=not has_chores):
+                worthwhile = 1 + len(queue.waiting) // _ISSUES_WORTH_A_PROCESS
+                workers.grow_to(min(worthwhile, cores() - has_chores))
+            while queue.waiting and workers.idle:
+                workers.give(queue.next_batch())
+            yield from finished
+            has_chores = bool(list(islice(chores, _CHORES_AT_A_TIME)))

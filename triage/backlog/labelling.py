@@ -9,11 +9,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from triage.backlog.analysis import Method, analyse
+from triage.backlog.analysis import analyse
 from triage.backlog.clusters import cluster_table, clusters
 from triage.backlog.exports import Export
 from triage.backlog.feedback import by_cause, feedback_table, note_labels
 from triage.backlog.filters import Filters
+from triage.backlog.method import Method
 from triage.backlog.outputs import Results, check_outputs
 from triage.backlog.plan import Planned, plan_writes
 from triage.backlog.similar import find_similar
@@ -68,7 +69,7 @@ def open_backlog(job: Job) -> Iterator[Backlog]:
     repository = _repository_named(job.source)
     config = read_config(job.config_path) if job.config_path else None
     client = _client(must_write=job.apply) if repository or job.apply else None
-    with open_store(_identity(job.source)) as store:
+    with open_store(_identity(job.source), is_offline=not client) as store:
         arriving, home = None if repository else _import(store, job), repository
         if arriving and job.apply:  # the settings are those of the repository that its rows name
             arriving = iter(list(arriving))
@@ -76,8 +77,9 @@ def open_backlog(job: Job) -> Iterator[Backlog]:
         if client and home and not config:
             config = fetch_config(client, home)
         method = Method(config or Config(), tuple(job.pattern_folders), bool(repository))
-        for problem in method.analyser.problems:  # a bad pattern shows before the long fetch
-            say(problem)
+        if config or job.pattern_folders:  # a bad pattern shows before the long fetch
+            for problem in method.analyser.problems:
+                say(problem)
         if client and repository:
             from triage.backlog.fetching import Fetcher
 

@@ -15,7 +15,6 @@ from triage.backlog.store import Store
 from triage.errors import InputError
 from triage.github.answers import label_for, reason_for_silence
 from triage.github.config import Config
-from triage.github.issues import Issue
 from triage.history.errors import cluster_id
 from triage.reading.decoration import inert
 from triage.render.backlog import Cause, Summary
@@ -25,7 +24,11 @@ SUFFIXES = (".jsonl", ".csv", ".html")
 _ISSUE_COLUMNS = ("row", "repository", "number", "url", "title", "state", "created_at", "label")
 _REPORT_COLUMNS = ("verdict", "family", "cause", "evidence", "fix", "commands", "fatal_line")
 _LAST_COLUMNS = ("cluster", "error_line", "same_problem", "key")
-_MORE_FIELDS = ("family", "key", "cluster", "error_line")
+_FIELDS = (*_ISSUE_COLUMNS, "family", "key", "cluster", "error_line")
+_ROWS = """SELECT key, repository, number, url, entries.title, state, entries.created_at, verdict,
+    family, json_extract(fields, '$.key'), fatal_shape, error_line, coalesce(similar.issues, '[]'),
+    report FROM issues JOIN results USING (key) JOIN entries USING (key)
+    LEFT JOIN similar USING (key) WHERE is_wanted ORDER BY key"""
 # After a semicolon too, where a spreadsheet of another locale starts a cell.
 _FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+@-])")
 
@@ -80,28 +83,21 @@ class Results:
 
     def _rows(self) -> Iterator[tuple[dict[str, Any], str, str]]:
         """What is known of each issue, then its similar issues and its report in JSON."""
-        similar = "coalesce((SELECT similar.issues FROM similar WHERE key = results.key), '[]')"
-        rows = self.store.select(
-            f"key, fields, verdict, family, fatal_shape, error_line, {similar}, report",
-            "ORDER BY key",
-        )
-        for key, fields, verdict, family, shape, line, similar, report in rows:
-            issue = Issue(**json.loads(fields))
-            is_silenced = verdict != "diagnosed" or reason_for_silence(issue, self.config)
+        rows = self.store.db.execute(_ROWS)
+        for key, *posted, verdict, family, name, shape, line, similar, report in rows:
+            repository, number, url, title, state, created_at = posted
             values = (
                 key if self.is_export else None,
-                issue.repository,
-                issue.number,
-                issue.url,
-                masked(issue.title),
-                issue.state,
-                issue.created_at,
-                None if is_silenced else label_for(verdict, family, self.config),
+                *(repository, number, url, masked(title), state, created_at),
+                self._label(key, verdict, family),
+                *(family, name, shape and cluster_id(shape), line),
             )
-            about = {name: v or None for name, v in zip(_ISSUE_COLUMNS, values, strict=True)}
-            more = (family, issue.key, shape and cluster_id(shape), line)
-            about |= {name: v or None for name, v in zip(_MORE_FIELDS, more, strict=True)}
+            about = {field: value or None for field, value in zip(_FIELDS, values, strict=True)}
             yield about, similar, report
+
+    def _label(self, key: int, verdict: str, family: str) -> str:
+        label = label_for(verdict, family, self.config)
+        return "" if label and reason_for_silence(self.store.issue(key), self.config) else label
 
     def _jsonl(self, file: TextIO) -> None:
         for about, similar, report in self._rows():

@@ -1,7 +1,6 @@
 """The rows of a CSV file, however a spreadsheet saved it."""
 
 import csv
-import io
 from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import partial
@@ -69,10 +68,10 @@ def csv_rows(file: TextIO, name: str) -> Iterator[Row]:
             yield number, ValueError(fault) if fault else record(list(map(mended, cells)), layout)
 
 
-def _blocks(file: TextIO) -> Iterator[TextIO]:
+def _blocks(file: TextIO) -> Iterator[list[str]]:
     """Whole lines without NULs, many at a time for speed."""
-    while block := file.read(1 << 16):
-        yield io.StringIO((block + file.readline()).replace("\0", ""), newline="")
+    while lines := file.readlines(1 << 16):
+        yield [line.replace("\0", "") for line in lines] if "\0" in "".join(lines) else lines
 
 
 def _possible_headers(head: list[str]) -> Iterator[Header]:

@@ -79,6 +79,14 @@ _STEPS = (_FORMAT_1, _FORMAT_2)
 _NAMED_CAUSE = re.compile(r"<!-- cause: (\S+) -->")
 
 
+class Stored(NamedTuple):
+    key: int
+    issue: Issue
+    """With its body and its reporter's comments."""
+    error_line: str
+    """Of its opening post."""
+
+
 class Result(NamedTuple):
     key: int
     analyser: str
@@ -168,15 +176,14 @@ class Store:
         (fields,) = self.db.execute("SELECT fields FROM issues WHERE key = ?", [key]).fetchone()
         return Issue(**json.loads(fields))
 
-    def thread(self, key: int) -> tuple[Issue, str]:
-        """With its body and its reporter's comments, and then the error line of its post."""
+    def stored(self, key: int) -> Stored:
         query = "SELECT fields, body, error_line FROM issues JOIN bodies USING (key) WHERE key = ?"
         fields, body, error_line = self.db.execute(query, [key]).fetchone()
         issue = Issue(**json.loads(fields))
         rows = self.db.execute("SELECT id, body FROM comments WHERE key = ? ORDER BY id", [key])
         issue.body = body
         issue.comments = [Comment(comment_id, issue.author, text) for comment_id, text in rows]
-        return issue, error_line
+        return Stored(key, issue, error_line)
 
     def keys(self, thread: int) -> list[int]:
         query = "SELECT key FROM issues WHERE is_wanted AND thread = ? ORDER BY key"
@@ -193,6 +200,9 @@ class Store:
         query = """SELECT key FROM issues LEFT JOIN results USING (key)
             WHERE is_wanted AND analyser IS NOT ? ORDER BY key"""
         return [key for (key,) in self.db.execute(query, [analyser])]
+
+    def has_results(self) -> bool:
+        return self.db.execute("SELECT 1 FROM results").fetchone() is not None
 
     def has_result(self, key: int, analyser: str) -> bool:
         query = "SELECT 1 FROM results WHERE key = ? AND analyser = ?"
@@ -221,8 +231,12 @@ class Store:
 
 
 @contextmanager
-def open_store(identity: str) -> Iterator[Store]:
-    """The file stays locked, so that two runs never write the same thing to GitHub."""
+def open_store(identity: str, *, is_offline: bool = False) -> Iterator[Store]:
+    """The file stays locked, so that two runs never write the same thing to GitHub.
+
+    A new file of an offline run holds only what its export can give again. It alone is written
+    without waiting for the disk.
+    """
     name = re.sub(r"[^\w-]+", "-", identity, flags=re.ASCII)[-40:].strip("-")
     digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
     path = files.user_folder("XDG_STATE_HOME", "~/.local/state") / f"{name}-{digest}.sqlite"
@@ -232,6 +246,8 @@ def open_store(identity: str) -> Iterator[Store]:
         raise InputError(f"{error.filename}: {error.strerror}: check XDG_STATE_HOME") from None
     try:
         with closing(sqlite3.connect(path, timeout=1)) as db:
+            waits = "OFF" if is_offline and not path.stat().st_size else "NORMAL"
+            db.executescript(f"PRAGMA page_size = 16384; PRAGMA synchronous = {waits}")
             db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if not 0 <= version <= VERSION:
@@ -239,7 +255,7 @@ def open_store(identity: str) -> Iterator[Store]:
                     f"{path}: state of format {version}, and this triage reads {VERSION}: "
                     "upgrade triage, or move the file away"
                 )
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            db.executescript("PRAGMA journal_mode = WAL")
             if steps := "".join(_STEPS[version:]):
                 db.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT")
             yield Store(db)

@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from triage.backlog.analysis import Method, analyse, results_for
+from triage.backlog.analysis import analyse, results_for
 from triage.backlog.clusters import cluster_table, clusters
 from triage.backlog.labelling import Job, open_backlog
+from triage.backlog.method import Method
 from triage.backlog.store import Result, Store
 from triage.diagnosis.analyser import Analyser
 from triage.errors import InputError
@@ -130,7 +131,7 @@ def _advice(report: str) -> object:
 def _listed(store: Store, groups: dict[str, list[int]], *, in_full: bool) -> Iterator[str]:
     for change, keys in sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])):
         yield f"  {change}"
-        shown = keys if in_full else keys[:_ISSUES_NAMED]
+        shown = sorted(keys)[: None if in_full else _ISSUES_NAMED]
         for key in shown:
             yield f"    {_name(store, key)}  {masked(store.issue(key).title)[:80]}"
         if more := len(keys) - len(shown):

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from triage.diagnosis.analyser import Analyser
 from triage.errors import InputError, ServiceError
 from triage.github import attachments
 from triage.github.issues import Comment, Issue, comment_from, is_bot, issue_from
-from triage.parsing.parsed import Parsed
 from triage.reading.sources import Source, from_text
 from triage.report import Report
 
 if TYPE_CHECKING:
+    from triage.diagnosis.analyser import Analyser
     from triage.github.client import Client
+    from triage.parsing.parsed import Parsed
 
 
 def fetch_issue(client: "Client", repository: str, number: int) -> Issue:
@@ -40,13 +40,13 @@ class Thread:
     skipped: list[str] = field(default_factory=list)
     is_incomplete: bool = False
     """An attachment failed in a way that may pass, so another try may say more."""
-    _parsed: Parsed | None = field(default=None, init=False)
+    _parsed: "Parsed | None" = field(default=None, init=False)
 
-    def read(self, analyser: Analyser) -> Parsed:
+    def read(self, analyser: "Analyser") -> "Parsed":
         self._parsed = self._parsed or analyser.parse(self.sources(), self.issue.title)
         return self._parsed
 
-    def explain(self, analyser: Analyser) -> Report:
+    def explain(self, analyser: "Analyser") -> Report:
         try:
             report = analyser.explain_parsed(self.read(analyser))
         except InputError as error:

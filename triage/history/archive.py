@@ -27,7 +27,7 @@ CREATE TABLE replies (
 CREATE TABLE unsettled (key INTEGER PRIMARY KEY);  -- entries that lag behind their replies
 """
 
-_LINKS = "SELECT number, post_links || ' ' || reply_links FROM entries"
+_LINKS = "number, post_links || ' ' || reply_links"
 _POST_CHARACTERS = 700
 _REPLIES_READ = 40
 _MOST_LINKS = 50
@@ -154,18 +154,24 @@ class Archive:
         return Entry._make(row) if row else None
 
     def entries(self, keys: list[int]) -> Iterator[Entry]:
-        return filter(None, map(self.get, keys))
+        return map(Entry._make, self._in_order("entries.*", keys))
 
     def links(self, keys: list[int]) -> Iterator[tuple[int, str]]:
         """Each issue's number, and the numbers that its thread links."""
-        return (self.db.execute(f"{_LINKS} WHERE key = ?", [key]).fetchone() for key in keys)
+        return self._in_order(_LINKS, keys)
 
     def entries_before(self, key: int) -> Iterator[Entry]:
         query = "SELECT * FROM entries WHERE key < ? ORDER BY key"
         return map(Entry._make, self.db.execute(query, [key]))
 
     def links_before(self, key: int) -> list[tuple[int, str]]:
-        return self.db.execute(f"{_LINKS} WHERE key < ? ORDER BY key", [key]).fetchall()
+        query = f"SELECT {_LINKS} FROM entries WHERE key < ? ORDER BY key"
+        return self.db.execute(query, [key]).fetchall()
+
+    def _in_order(self, columns: str, keys: list[int]) -> sqlite3.Cursor:
+        # A cross join makes the list the outer loop, and so keeps its order.
+        query = f"SELECT {columns} FROM json_each(?) CROSS JOIN entries ON entries.key = value"
+        return self.db.execute(query, [str(keys)])
 
     def _write(self, entry: Entry) -> None:
         self.db.execute(f"REPLACE INTO entries VALUES ({', '.join('?' * len(entry))})", entry)

@@ -11,7 +11,7 @@ from tests.github.fake_github import WORKFLOW_TOKEN
 from tests.github.logs import NO_CUDNN, OUT_OF_MEMORY, QUESTION
 from tests.github.server import Reply, error
 from triage import files
-from triage.backlog import analysis
+from triage.backlog import analysis, method
 from triage.backlog.store import open_store
 from triage.github.config import Config
 from triage.github.issues import Issue
@@ -79,10 +79,10 @@ def test_a_new_version_or_classifier_voids_the_results(monkeypatch, tmp_path):
         store.put(1, Issue("Title", QUESTION))
 
         def analysed(*folders):
-            return analysis.analyse(store, analysis.Method(Config(), folders, False))
+            return analysis.analyse(store, method.Method(Config(), folders, False))
 
         assert (analysed(), analysed()) == (1, 0)
-        monkeypatch.setattr(analysis, "__version__", "99")
+        monkeypatch.setattr(method, "__version__", "99")
         assert (analysed(), analysed()) == (1, 0)
         (tmp_path / "classifier.json").write_bytes(files.MODEL.read_bytes() + b" ")
         assert analysed(tmp_path) == 1

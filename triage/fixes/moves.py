@@ -122,8 +122,8 @@ class Moves:
         is_for_one_rocm = name == "tensorflow-rocm" and (
             problem.setup.rocm or name in problem.request.on_gpu
         )
-        is_tied = follows or problem.current(name) is release or self._build(name).find_links
-        is_tied = is_tied or is_for_one_rocm
+        is_amds = is_for_one_rocm or self._build(name).find_links
+        is_tied = follows or problem.current(name) is release or is_amds
         if problem.request.is_exact or (is_tied and not self._is_only_presumed_stay(release)):
             return Need(name, f"=={release.version}", tuple(extras))
         bounds = [need.specifier for need in problem.roots if need.name == name]

@@ -24,6 +24,7 @@ _HEADINGS = {
     "Match": "Match",
     "Neighbour": "Neighbour",
     "FixTemplate": "Fix",
+    "Shown": "Shown line",
     "Note": "Note",
     "NoComment": "No comment",
     "FixList": "Shared fixes",

@@ -9,6 +9,7 @@ from triage.fixes.fit import FitCheck, traits_of
 from triage.fixes.goals import Goal, Gpu, Match, Plan, Provide, Require, Upgrade
 from triage.fixes.neighbours import fitted
 from triage.fixes.reading import meaning, read_step
+from triage.fixes.remarks import amd_targets, applying, remarks
 from triage.fixes.setup import Setup
 from triage.fixes.shells import comment, shell_of
 from triage.fixes.situation import Situation
@@ -41,9 +42,11 @@ class _Offer:
 class Adviser:
     rulebook: Rulebook
     situation: Situation
+    _limits_said: set[str] = field(default_factory=set, init=False)
 
     def add_fixes(self, finding: Finding, advice: Advice, scope: Scope) -> list[str]:
         """Returns next steps: what clashes, and what to do when no fix fits."""
+        finding.explanation = " ".join([*self._limits(finding, scope), finding.explanation])
         assumed = scope.prose("{{framework}}") if self.situation.may_use_a_framework else ""
         named = f"{finding.id} {finding.title} {assumed or ''}"
         offer = self._offer(finding, advice, scope, self.situation.frameworks_in(named))
@@ -53,6 +56,18 @@ class Adviser:
             return offer.clashes
         why = f": the usual one {offer.objections[0]}" if offer.objections else ""
         return [*offer.clashes, f"No known fix fits this set-up{why}.", _NEXT]
+
+    def _limits(self, finding: Finding, scope: Scope) -> list[str]:
+        """What may defeat any fix, such as an unsupported card. A report says each once."""
+        parsed = self.situation.parsed
+        values = {"cause": finding.id, "family": finding.family}
+        if scope.get("gfx"):
+            values["targets"] = str(len(amd_targets(parsed, scope)))
+        scope = scope.having({**scope.fields, **values}, scope.aliases)
+        found = remarks(self.rulebook.advice.limit, parsed, scope)
+        limits = [each for each in found if each not in self._limits_said]
+        self._limits_said.update(limits)
+        return limits
 
     def _offer(self, finding: Finding, advice: Advice, scope: Scope, implied: set[str]) -> _Offer:
         facts = dict(scope.facts)
@@ -78,7 +93,7 @@ class Adviser:
         self, templates: list[FixTemplate], scope: Scope, references: list[str]
     ) -> Iterator[tuple[FixTemplate, list[str]]]:
         for template in templates:
-            if not scope.holds(template.when):
+            if not applying(template, self.situation.parsed, scope):
                 continue
             if template.use:
                 shared = self.rulebook.fix_lists[template.use]

@@ -64,6 +64,7 @@ def answer_for(report: Report, config: Config) -> Answer:
                 with_fix=verdict in config.comment_verdicts,
                 with_question=_asks(verdict, config),
                 own_fix=cause in config.fixes,
+                follow_up=fields.get("follow_up", ""),
             )
             text = f"{CAUSE_MARK}{cause} -->\n\n{text}" if cause else text
         case "question":

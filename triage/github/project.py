@@ -13,8 +13,9 @@ from triage.diagnosis.relations import Course
 from triage.errors import InputError
 from triage.fixes.offers import Adviser
 from triage.fixes.situation import Choices, Situation
+from triage.github.answers import earns_comment
 from triage.github.config import Config
-from triage.github.questions import question_for
+from triage.github.questions import follow_up_for, question_for
 from triage.github.restraint import reason_not_to_comment
 from triage.github.support import first_unsupported
 from triage.github.threads import Thread
@@ -31,6 +32,8 @@ class IssueReport(Report):
     """The card, system or version that the project does not support."""
     support_reply: str = ""
     question: str = ""
+    follow_up: str = ""
+    """What the comment asks for, in case its fix does not help."""
 
 
 @dataclass
@@ -81,7 +84,8 @@ class ProjectAnalyser(Analyser):
             reason = (
                 "a member of the project opened it" if judged.findings or judged.harmless else ""
             )
-            return replace(judged, no_comment=reason, unsupported="", support_reply="", question="")
+            judged = replace(judged, unsupported="", support_reply="", question="", follow_up="")
+            return replace(judged, no_comment=reason)
         return judged
 
     def diagnose(self, parsed: Parsed, *, patterns: bool = True, classifier: bool = True) -> Report:
@@ -92,6 +96,7 @@ class ProjectAnalyser(Analyser):
                 finding.fixes.insert(0, Fix(own.summary, own.commands, own.check, own.needs_root))
         if report.findings:
             report.no_comment = self._reason_not_to_comment(report, parsed)
+            report.follow_up = self._follow_up(report, parsed)
         if config.support:
             report.unsupported, report.support_reply = first_unsupported(
                 config.support, parsed, self.rulebook.tables["card"]
@@ -112,6 +117,14 @@ class ProjectAnalyser(Analyser):
             return ""
         general = self.rulebook.advice.no_comment
         return reason_not_to_comment(report.findings[0], self._first_failure, parsed, general)
+
+    def _follow_up(self, report: IssueReport, parsed: Parsed) -> str:
+        finding, failure = report.findings[0], self._first_failure
+        if report.no_comment or report.verdict != "diagnosed" or not failure:
+            return ""
+        if not earns_comment(report.verdict, finding.family, self.config, finding.id):
+            return ""
+        return follow_up_for(finding, parsed, self.rulebook.advice, failure.lead.scope)
 
     def _scope(self, parsed: Parsed) -> Scope:
         scope, declared = super()._scope(parsed), self.config.frameworks

@@ -1,13 +1,17 @@
-"""The one thing to ask a reporter for, when the issue tells of a failure and lacks it."""
+"""What to ask a reporter for: the one thing that an issue lacks, or more in case a fix fails."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from triage.diagnosis.findings import notes
 from triage.diagnosis.wording import Wording
+from triage.fixes.remarks import remarks
 from triage.parsing.parsed import Parsed
-from triage.report import Report
+from triage.report import Finding, Report
 from triage.rules.schema import GeneralAdvice
 from triage.rules.scope import Scope
+
+_MAX_FOLLOW_UPS = 3
 
 
 def question_for(
@@ -25,6 +29,20 @@ def question_for(
             for question in notes(advice.question[name], scope):
                 return question
     return ""
+
+
+def follow_up_for(finding: Finding, parsed: Parsed, advice: GeneralAdvice, scope: Scope) -> str:
+    """What a maintainer would ask for next, and the opening post does not show."""
+    fix = next(iter(finding.fixes), None)
+    # Such a fix only says that the card cannot work.
+    if not fix or (finding.family == "gpu-unsupported" and not (fix.commands or fix.check)):
+        return ""
+    said = " ".join([fix.summary, *fix.commands])
+    values = {"cause": finding.id, "family": finding.family, "fix": said}
+    scope = scope.having({**scope.fields, **values}, scope.aliases)
+    wanted = list(islice(remarks(advice.follow_up, parsed, scope), _MAX_FOLLOW_UPS))
+    listed = " and ".join(filter(None, [", ".join(wanted[:-1]), *wanted[-1:]]))
+    return listed and f"If it still fails, add {listed}."
 
 
 def _lacks(name: str, report: Report, wording: Wording, scope: Scope) -> bool:

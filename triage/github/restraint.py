@@ -6,16 +6,13 @@ from pathlib import Path
 from triage import files
 from triage.diagnosis.grouping import Failure
 from triage.diagnosis.wording import Wording, holds
-from triage.parsing.facts import parse_gpus
+from triage.fixes.remarks import amd_targets
 from triage.parsing.parsed import Parsed
 from triage.report import Finding, Fix
 from triage.rules.schema import NoComment
-from triage.rules.scope import Scope
-from triage.rules.tables import row_for
 
 _SETTING = re.compile(r"\b\w+_\w+=[\w.]+\b(?![$/])")
 _QUOTED_FLAG = re.compile(r"(?<=`)--[a-z][\w-]+")
-_LISTED_TARGET = re.compile(r"Name: (gfx[0-9a-f]{3,4})\b")
 _ROUTINE = re.compile(r"#|(?:sudo )?(?:apt\S* update|reboot|ldconfig|lspci|dmesg|mkdir)\b")
 
 
@@ -25,7 +22,7 @@ def reason_not_to_comment(
     lead, wording = failure.lead, Wording(parsed)
     fix = next(("\n".join([each.summary, *each.commands]) for each in finding.fixes), "")
     values = {
-        "targets": str(len(_targets(parsed, lead.scope, wording.everything))),
+        "targets": str(len(amd_targets(parsed, lead.scope))),
         "built_in": "yes" * Path(lead.pattern.path).is_relative_to(files.PATTERNS),
         "cause": finding.id,
         "family": finding.family,
@@ -50,13 +47,6 @@ def reason_not_to_comment(
         ):
             return rule.because
     return ""
-
-
-def _targets(parsed: Parsed, scope: Scope, text: str) -> set[str]:
-    """Of the AMD cards that the text names, that ROCm lists, or that the error is about."""
-    cards = parse_gpus(parsed.scanner, parsed.vocabulary)
-    named = [row_for(scope.tables["card"], card).get("gfx", "") for card in cards]
-    return {*named, *_LISTED_TARGET.findall(text), scope.fields.get("gfx", "")} - {""}
 
 
 def _heading(failure: Failure, parsed: Parsed) -> str:

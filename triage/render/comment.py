@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from triage.render import phrases
 from triage.render.markdown import bullets, fenced, fix_blocks, links, prose
-from triage.render.secrets import masked_report
+from triage.render.secrets import masked, masked_report
 from triage.report import Finding, Report
 from triage.rules.cache import load_rulebook
 
@@ -15,7 +15,14 @@ THANKS = "Thank you for adding what was asked for here."
 _QUOTES_SHOWN = 2
 
 
-def advice(report: Report, *, with_fix: bool, with_question: bool, own_fix: bool = False) -> str:
+def advice(
+    report: Report,
+    *,
+    with_fix: bool,
+    with_question: bool,
+    own_fix: bool = False,
+    follow_up: str = "",
+) -> str:
     """The first finding, or else why the messages are harmless."""
     report = masked_report(report)
     if report.findings:
@@ -23,7 +30,7 @@ def advice(report: Report, *, with_fix: bool, with_question: bool, own_fix: bool
         if with_question:
             blocks.append(bullets("To settle it", report.next_steps))
         if with_fix:
-            blocks += _remedy(report, own_fix=own_fix)
+            blocks += [*_remedy(report, own_fix=own_fix), prose(masked(follow_up))]
     else:
         notices = [f"{each.title}. {each.explanation}" for each in report.harmless]
         blocks = [bullets("The messages in this log are safe to ignore", notices[:5])]

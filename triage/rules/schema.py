@@ -71,6 +71,26 @@ class Note(Strict):
 
 
 @dataclass(kw_only=True, eq=False)
+class Shown(Strict):
+    """A line of the log, or of an issue's title or opening post."""
+
+    text: str
+    """A regex that is searched in one line."""
+    when: list[str] = field(default_factory=list)
+    """Conditions that must all hold. They may use the regex's named groups."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Remark(Note):
+    """A note that also depends on the lines of the text."""
+
+    needs: list[Shown] = field(default_factory=list)
+    """Lines that must be there. They add their values."""
+    unless: list[Shown] = field(default_factory=list)
+    """Lines that must not be there."""
+
+
+@dataclass(kw_only=True, eq=False)
 class NoComment(Strict):
     """A reason for the bot only to label. All that it names must hold."""
 
@@ -123,10 +143,14 @@ class FixTemplate(Strict):
     """Whether the commands need root."""
     when: list[str] = field(default_factory=list)
     """Conditions that must all hold."""
+    needs: list[Shown] = field(default_factory=list)
+    """Lines that must be there for the fix to be offered."""
+    unless: list[Shown] = field(default_factory=list)
+    """Lines that rule the fix out, such as the output of a command that it would ask for."""
     proven: str = ""
     """The lab scenario that ran this fix through to repair."""
     use: str = ""
-    """Instead of all but `when`: the id of a shared list, `fixes/<id>.toml`."""
+    """Instead of all but the conditions: the id of a shared list, `fixes/<id>.toml`."""
 
     def __post_init__(self) -> None:
         if bool(self.summary or self.goal) == bool(self.use):
@@ -259,5 +283,9 @@ class GeneralAdvice(Strict):
     family: dict[str, Advice]
     question: dict[str, list[Note]]
     """For each thing that an issue may lack, ways to ask for it. The first that fits is used."""
+    limit: dict[str, list[Remark]]
+    """What a vendor does not support, by topic. It is said before any cause's explanation."""
+    follow_up: dict[str, list[Remark]]
+    """What the bot's comment asks for in case its fix fails, the most telling first."""
     no_comment: list[NoComment] = field(default_factory=list)
     """Read from no-comment.toml."""

@@ -1,6 +1,6 @@
 """Checks what a file's shape does not: its regexes, conditions, templates and names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,8 @@ from triage.rules.schema import (
     NoComment,
     Note,
     Pattern,
+    Remark,
+    Shown,
     Table,
 )
 from triage.rules.step_syntax import step_words
@@ -60,6 +62,10 @@ class Validator:
             self._reasons(item.no_comment)
             for name, wordings in item.question.items():
                 self._notes(f"question.{name}", wordings)
+            for topic, remarks in (*item.limit.items(), *item.follow_up.items()):
+                self._notes(topic, remarks)
+                for number, remark in enumerate(remarks, 1):
+                    self._lines(f"{topic}.{number}", remark)
             for advice in item.family.values():
                 self._advice(advice)
 
@@ -109,12 +115,17 @@ class Validator:
                 with self._field(f"no_comment.{number}.{key}"):
                     self._regex(getattr(reason, key))
 
-    def _query(self, name: str, query: LineQuery) -> None:
+    def _lines(self, name: str, advice: Remark | FixTemplate) -> None:
+        for key in ("needs", "unless"):
+            for position, shown in enumerate(getattr(advice, key), 1):
+                self._query(f"{name}.{key}.{position}", shown)
+
+    def _query(self, name: str, query: LineQuery | Shown) -> None:
         with self._field(f"{name}.text"):
             self._regex(query.text)
         self._conditions(name, query.when)
 
-    def _notes(self, name: str, notes: list[Note]) -> None:
+    def _notes(self, name: str, notes: Sequence[Note]) -> None:
         for number, note in enumerate(notes, 1):
             self._conditions(f"{name}.{number}", note.when)
             with self._field(f"{name}.{number}.text"):
@@ -123,6 +134,7 @@ class Validator:
     def _fixes(self, fixes: list[FixTemplate]) -> None:
         for number, fix in enumerate(fixes, 1):
             self._conditions(f"fix.{number}", fix.when)
+            self._lines(f"fix.{number}", fix)
             with self._field(f"fix.{number}"):
                 if fix.use and fix.use not in self.fix_lists:
                     raise ValueError(f"there is no fixes/{fix.use}.toml")

@@ -246,8 +246,9 @@ def open_store(identity: str, *, is_offline: bool = False) -> Iterator[Store]:
         raise InputError(f"{error.filename}: {error.strerror}: check XDG_STATE_HOME") from None
     try:
         with closing(sqlite3.connect(path, timeout=1)) as db:
-            waits = "OFF" if is_offline and not path.stat().st_size else "NORMAL"
-            db.executescript(f"PRAGMA page_size = 16384; PRAGMA synchronous = {waits}")
+            is_hasty = is_offline and not path.stat().st_size
+            db.execute("PRAGMA page_size = 16384")
+            db.execute(f"PRAGMA synchronous = {'OFF' if is_hasty else 'NORMAL'}")
             db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if not 0 <= version <= VERSION:
@@ -255,7 +256,8 @@ def open_store(identity: str, *, is_offline: bool = False) -> Iterator[Store]:
                     f"{path}: state of format {version}, and this triage reads {VERSION}: "
                     "upgrade triage, or move the file away"
                 )
-            db.executescript("PRAGMA journal_mode = WAL")
+            if not is_hasty:  # a log would only write each new page twice
+                db.executescript("PRAGMA journal_mode = WAL")
             if steps := "".join(_STEPS[version:]):
                 db.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT")
             yield Store(db)

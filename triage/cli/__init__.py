@@ -60,7 +60,7 @@ def _dispatch(arguments: list[str]) -> None:
         explain_and_print(plain[0], Format(plain[1]))
     elif (
         len(arguments) == 4
-        and arguments[::2] == ["label", "--output"]
+        and arguments[::2] in (["label", "--output"], ["label", "-o"])
         and _are_plain(arguments[1::2])
     ):
         from triage.backlog.filters import Filters

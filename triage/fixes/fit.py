@@ -67,7 +67,11 @@ class FitCheck:
         changes = [step for step in steps if not (isinstance(step, Run) and step.command[0] == "#")]
         if changes and all(_is_so(step, situation) for step in changes):
             yield "is already in place"
-        if changes and all(_was_tried(step, situation.tried) for step in changes):
+        if (
+            changes
+            and situation.tried
+            and all(_was_tried(step, situation.tried) for step in changes)
+        ):
             yield "has been tried"
         # Only the first step: after another, the folder may be there.
         value = changes[0].value if changes and isinstance(changes[0], SetVariable) else None

@@ -17,10 +17,10 @@ _CUES = (
     *("to overwrite", "depends:", "nothing provides"),
 )
 _STATES_AN_ERROR = re.compile(
-    r"\b[A-Z]\w*(?:Error|Exception): \S|\*ERROR\*|\bBUG: |^E: |\b[A-Z]+_(?:STATUS_)?ERROR_[A-Z_]+"
-    r"|(?i:\b(?:error|fatal|panic)(?: [A-Z]*\d+| ?[\[(][\w -]+[\])])?[:!] *\S"
-    r"|\bassertion\b.* failed|undefined (?:reference|symbol)|trying to overwrite"
-    r"|depends: .* but |nothing provides )"
+    r"\b(?:[A-Z]\w*(?:Error|Exception): \S|BUG: |^E: |[A-Z]+_(?:STATUS_)?ERROR_[A-Z_]+"
+    r"|(?i:(?:error|fatal|panic)(?: [A-Z]*\d+| ?[\[(][\w -]+[\])])?[:!] *\S"
+    r"|assertion\b.* failed|undefined (?:reference|symbol)|trying to overwrite"
+    r"|depends: .* but |nothing provides ))|\*ERROR\*"
 )
 # The next three are for a line in lower case, which is quicker than ignoring case.
 _TELLS_OF_A_FAILURE = re.compile(

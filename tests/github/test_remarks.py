@@ -2,6 +2,8 @@
 
 import pytest
 
+import triage
+from tests.github import logs
 from tests.github.test_restraint import (
     DENIED,
     DKMS,
@@ -9,7 +11,6 @@ from tests.github.test_restraint import (
     NO_CODE,
     NO_LIBRARY,
     NO_RELEASE,
-    NO_RESOURCES,
     NOT_LOADED,
     judged,
     log,
@@ -20,8 +21,6 @@ from triage.github.project import ProjectAnalyser
 NO_BUILD = log(DKMS.format("5.15.0-9-generic", "5.15.0-9-generic"))
 NO_RCCL = f"tensorflow-rocm on {NO_LIBRARY.format('librccl.so.1')}"
 OLD_DRIVER = log("RuntimeError: The NVIDIA driver on your system is too old (found version 11040).")
-RYZEN_APU = f"A Ryzen 5 2400G beside an RX 570.\n{NO_RESOURCES}"
-POLARIS = f"An RX 570.\n{NO_RESOURCES}"
 ASKING = "If it still fails, add"
 
 
@@ -72,9 +71,6 @@ def test_no_limit_is_named_where_the_set_up_may_be_supported(comment, setup):
 @pytest.mark.parametrize(
     ("body", "shown", "advice"),
     [
-        (RYZEN_APU, "It is a laptop.", "disable the integrated GPU"),
-        (POLARIS, "I ran sudo rocminfo.", "usermod"),
-        (POLARIS, "It is a laptop.", "move the card"),
         (f"An RX 570.\n{NO_ATOMICS}", "The CPU is a Ryzen 5 3600.", "older than Ryzen"),
         (NO_BUILD, log("DKMS make.log for amdgpu-5.9"), "add the `make.log`"),
         (DENIED, log("crw-rw---- 1 root render 235, 0 /dev/kfd"), "ls -l /dev/kfd /dev/dri"),
@@ -86,9 +82,20 @@ def test_what_the_post_settles_is_left_out(comment, body, shown, advice):
     assert advice not in comment(f"{body}\n{shown}")
 
 
-def test_a_flag_is_named_only_to_those_who_used_it(comment):
-    assert "accept-eula" not in comment(NO_RELEASE)
-    assert "accept-eula" in comment(f"amdgpu-install --accept-eula\n{NO_RELEASE}")
+def test_a_flag_is_named_only_to_those_who_used_it():
+    def fix(text):
+        return triage.explain(text).findings[0].fixes[0].summary
+
+    assert "accept-eula" not in fix(NO_RELEASE)
+    assert "accept-eula" in fix(f"amdgpu-install --accept-eula\n{NO_RELEASE}")
+
+
+def test_a_line_of_the_post_can_rule_a_fix_out(tmp_path):
+    pattern = logs.OWN_PATTERN.format(certainty="diagnosed") + "unless = [{ text = 'laptop' }]"
+    (tmp_path / "no-widgets.toml").write_text(pattern)
+    analyser = ProjectAnalyser(Config(), [tmp_path])
+    assert judged(analyser, "It stops", logs.NO_WIDGETS)[0].findings[0].fixes
+    assert not judged(analyser, "It stops", f"A laptop.\n{logs.NO_WIDGETS}")[0].findings[0].fixes
 
 
 def test_the_last_line_asks_for_three_things_at_most(comment):

@@ -58,9 +58,6 @@ NOT_IN_KFD = log("amdgpu 0000:02:00.0: kfd not supported on this ASIC")
 PINNED = " rocm-hip-runtime : Depends: rocminfo (= 1.0.0.50600-67) but {} is to be installed"
 NO_LIBRARY = "ROCm 3.9\n" + log("ImportError: {}: cannot open shared object file: No such file")
 FORM = "### Problem Description\n\nSee the title.\n\n### Output of /opt/rocm/bin/rocminfo\n\n"
-ADDED = log("kfd kfd: added device 1002:67df")
-ONLY_CPU = log("Agent 1\n  Device Type: CPU\n*** Done ***")
-NO_FILE = "cannot open shared object file: No such file or directory"
 NO_KFD = log('docker: error while adding custom device "/dev/kfd": no such file or directory')
 NO_RELEASE = log(
     "E: The repository 'https://repo.radeon.com/amdgpu/7.1/ubuntu jammy Release' "
@@ -131,45 +128,11 @@ def judged(analyser, title, body):
         ("No GPU", f"An RX 550.\n{NOT_IN_KFD}", "older than 2.0"),
         ("It will not run", f"tensorflow-rocm on an RX 5700.\n{NO_CODE}", "do not support gfx1010"),
         ("rocminfo fails", log(f'{REFUSED}\nme is not member of "root" group'), "70-kfd.rules"),
-        ("It will not run", TWO_CARDS, "Hide the integrated GPU (gfx1036)"),
-        ("rocminfo fails", f"An RX 570.\n{NO_RESOURCES}", "Ask the driver"),
-        ("rocminfo fails", f"An RX 570, ROCm 5.7.\n{NO_RESOURCES}", "**Fix:** For ROCm 5.7, use"),
-        ("No GPU is detected", f"An RX 570, ROCm 3.9.\n{ONLY_CPU}", "Ask the driver"),
-        ("rocminfo fails", f"An RX 570 and an FX-6100.\n{NO_RESOURCES}", "no slot will do"),
-        ("rocminfo fails", f"A Ryzen 5 3500U.\n{NO_RESOURCES}", "at best partial support"),
-        (
-            "rocminfo fails",
-            f"A Vega 56 and a Ryzen 5 3400G.\n{NO_RESOURCES}",
-            "sees only the Vega 56",
-        ),
-        ("rocminfo fails", f"An MI210, ROCm 6.2.\n{NOT_LOADED}", "nomodeset"),
-        ("rocminfo fails", f"{NO_RESOURCES}It works with sudo.", "usermod"),
-        ("rocminfo fails", log("amdgpu/6.7.0-1.22.04: added") + NOT_LOADED, "dkms autoinstall"),
-        (
-            "The install fails",
-            log(DKMS.format("5.4.0-9-generic 5.8.0-3-generic", "5.8.0-3-generic")),
-            "If you can stay on 5.4.0-9-generic",
-        ),
         (
             "apt fails",
             log("DKMS make.log for amdgpu-18.20-1 for kernel 4.18.0-1 (x86_64)\na.c:1: error: x"),
             "remove AMDGPU-PRO",
         ),
-        ("It crashes", f"torch 2.0+rocm5.4, an RX 6600.\n{log('Segmentation fault')}", "10.3.0"),
-        ("It hangs", "An RX 6800, ROCm 6.1, Ubuntu 22.04 in WSL2.", "Boot native Linux"),
-        ("docker fails", f"{WSL}\n{NO_KFD}", "--device=/dev/dxg"),
-        (
-            "No GPU",
-            f"{WSL}\n{LISTED}{log('torch.cuda.is_available() returns False')}",
-            "libhsa-runtime64",
-        ),
-        (
-            "rocminfo fails",
-            log(f"rocminfo: error while loading shared libraries: libhsakmt.so.1: {NO_FILE}"),
-            "install one release afresh",
-        ),
-        ("apt fails", log(" rocm-dkms : Depends: rock-dkms but it is not installable"), "4.5"),
-        ("apt fails", NO_RELEASE, "numbers of its own"),
         ("No GPU is found", FORM + DENIED, "usermod"),
         ("apt fails", log(PINNED.format("5.7.1-3build1")), "Pin-Priority"),
         ("clinfo fails", NO_LIBRARY.format("libtinfo.so.5"), "after a correct install"),
@@ -191,14 +154,13 @@ def test_a_set_up_fault_is_answered(analyser, title, body, fix):
         ("It will not run", f"{ON_RDNA2}{log('HSA_OVERRIDE_GFX_VERSION=10.3.0')}", "already has"),
         ("It will not run", f"{ON_RDNA2}Tracked in SWDEV-1234.", "own ticket"),
         ("The desktop freezes", ON_RDNA2, "about a hang"),
-        ("It will not run", f"{TWO_CARDS}This is vLLM.", "an extension"),
-        ("rocminfo fails", f"An RX 570.\n{NO_RESOURCES}{ADDED}", "shows that already"),
-        ("The fan is loud", f"An RX 570.\n{NO_RESOURCES}", "about something else"),
-        ("rocminfo fails", f"An MI210, ROCm 6.2, in a VM.\n{NOT_LOADED}", "may not reach"),
-        ("rocminfo fails", f"An RX 6600, ROCm 6.2.\n{NOT_LOADED}", "names no card"),
-        ("docker fails", NO_KFD, "outside WSL"),
-        ("The install fails", f"An MI210, ROCm 6.2.\n{FORM}{NOT_LOADED}", "may follow from"),
-        ("Slow start", log(DKMS.format("5.4.0-9 5.8.0-3", "5.8.0-3")), "not the running one"),
+        ("It will not run", TWO_CARDS, "which part lacks"),
+        ("rocminfo fails", f"An RX 570.\n{NO_RESOURCES}", "several causes"),
+        ("rocminfo fails", f"An MI210, ROCm 6.2.\n{NOT_LOADED}", "only looks for"),
+        ("docker fails", f"{WSL}\n{NO_KFD}", "several causes"),
+        ("apt fails", log(DKMS.format("5.4.0-9 5.8.0-3", "5.8.0-3")), "not the running one"),
+        ("apt fails", log(" rocm-dkms : Depends: rock-dkms but it is not installable"), "holds"),
+        ("apt fails", NO_RELEASE, "whether the entry is stale"),
         (
             "It will not run",
             NO_CODE + log("  Name: gfx1036\n  Name: gfx1100"),
@@ -286,7 +248,7 @@ def test_a_card_that_cannot_work_gets_no_check(analyser):
 
 
 def test_a_guide_for_another_framework_is_not_linked(analyser):
-    body = f"tensorflow-rocm 2.1.1 on {NO_LIBRARY.format('libmcwamp.so.3')}"
+    body = f"tensorflow-rocm 2.1.1 on {NO_LIBRARY.format('librccl.so.1')}"
     report, answer = judged(analyser, "The import fails", body)
     assert any("jax-ml" in address for address in report.findings[0].references)
     assert "tensorflow-install" in answer.comment

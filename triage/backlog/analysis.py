@@ -12,6 +12,8 @@ from triage.github.progress import Progress
 from triage.search.cpu import cores
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 10, 100
+_BATCH_BESIDE_CHORES = 25
+"""The core that the chores leave stays idle until the first worker has finished its batch."""
 _ISSUES_WORTH_A_PROCESS = 50
 _CHORES_AT_A_TIME = 8
 """A worker that has finished waits for these."""
@@ -29,10 +31,10 @@ class _Queue:
         self.arrivals = self._read(keys)
         """Each step takes in one more key."""
 
-    def next_batch(self) -> list[Stored]:
+    def next_batch(self, most: int = _LARGEST_BATCH) -> list[Stored]:
         """Large ones take less time an issue, and small ones let the workers end together."""
         share = len(self.waiting) // (2 * cores())
-        count = min(max(share, _SMALLEST_BATCH), _LARGEST_BATCH, len(self.waiting))
+        count = min(max(share, _SMALLEST_BATCH), most, len(self.waiting))
         return [self._store.stored(self.waiting.popleft()) for _ in range(count)]
 
     def _read(self, keys: Iterable[int]) -> Iterator[None]:
@@ -95,12 +97,15 @@ def _by_workers(
     from triage.backlog.workers import Workers
 
     chores, has_chores = chain(queue.arrivals, afterwards), True
+    batch: list[Stored] = []  # read ahead, so that no worker waits for the store
     with closing(Workers(method.results, most=cores())) as workers:
-        while has_chores or queue.waiting or workers.busy:
+        while has_chores or batch or workers.busy:
             if finished := workers.finished(waits=not has_chores):
                 worthwhile = 1 + len(queue.waiting) // _ISSUES_WORTH_A_PROCESS
                 workers.grow_to(min(worthwhile, cores() - has_chores))
-            while queue.waiting and workers.idle:
-                workers.give(queue.next_batch())
+            most = _BATCH_BESIDE_CHORES if has_chores else _LARGEST_BATCH
+            while (batch := batch or queue.next_batch(most)) and workers.idle:
+                workers.give(batch)
+                batch = []
             yield from finished
             has_chores = bool(list(islice(chores, _CHORES_AT_A_TIME)))

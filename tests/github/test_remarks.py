@@ -110,3 +110,9 @@ def test_the_last_line_asks_for_three_things_at_most(comment):
 )
 def test_nothing_is_asked_where_the_card_cannot_work(comment, body):
     assert ASKING not in comment(body)
+
+
+def test_a_supporting_line_that_says_nothing_alone_is_not_quoted(comment):
+    body = "An RX 6600.\n" + log("hipErrorNoBinaryForGpu: no code object\nAborted (core dumped)")
+    assert len(triage.explain(body).findings[0].evidence) == 2
+    assert "Aborted" not in comment(body)

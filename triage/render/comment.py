@@ -12,7 +12,8 @@ from triage.rules.cache import load_rulebook
 WITHDRAWAL = "The diagnosis that stood here no longer applies to this issue, so it is withdrawn."
 ASKING = "**One thing would help:**"
 THANKS = "Thank you for adding what was asked for here."
-_QUOTES_SHOWN = 2
+# Away from its log, a shorter line such as "False" or "Aborted (core dumped)" says nothing.
+_MIN_SUPPORTING_WORDS = 4
 
 
 def advice(
@@ -76,7 +77,9 @@ def _cause(finding: Finding) -> Iterator[str]:
     lead = "Cause" if finding.certainty == "diagnosed" else "Possible cause"
     yield f"**{lead}:** {prose(finding.title)}"
     # Without line numbers, so that an edit elsewhere in the issue leaves the comment as it is.
-    yield fenced([phrases.short_quote(each.text) for each in finding.evidence[:_QUOTES_SHOWN]])
+    quotes = [phrases.short_quote(each.text) for each in finding.evidence]
+    supporting = [each for each in quotes[1:] if len(each.split()) >= _MIN_SUPPORTING_WORDS]
+    yield fenced(quotes[:1] + supporting[:1])
     yield prose(finding.explanation)
 
 

@@ -98,7 +98,7 @@ def judged(analyser, title, body):
         ("It will not run", f"An RX 7900 XTX, torch, ROCm 5.4:\n{NO_CODE}", "from ROCm 5.7.1 on"),
         ("apt fails", log("E: Unable to locate package hsa-runtime-rocr4wsl-amdgpu") + WSL, "wsl"),
         ("It stops", f"With torch under WSL2:\n{NO_DEVICE}{LISTED}", "libhsa-runtime64"),
-        ("apt fails", log(DKMS.format(*["4.15.0-9-generic"] * 2)), "boot an earlier update"),
+        ("apt fails", log(DKMS.format(*["4.15.0-9-generic"] * 2)), "boot the kernel from before"),
         ("apt fails", log(DKMS.format(*["5.9.0-050900-generic"] * 2)), "a mainline build"),
         ("amdgpu-dkms fails to build", "amdgpu-dkms fails to build on kernel 6.13", "--no-dkms"),
         (

@@ -98,7 +98,7 @@ def judged(analyser, title, body):
         ("It will not run", f"An RX 7900 XTX, torch, ROCm 5.4:\n{NO_CODE}", "from ROCm 5.7.1 on"),
         ("apt fails", log("E: Unable to locate package hsa-runtime-rocr4wsl-amdgpu") + WSL, "wsl"),
         ("It stops", f"With torch under WSL2:\n{NO_DEVICE}{LISTED}", "libhsa-runtime64"),
-        ("apt fails", log(DKMS.format(*["4.15.0-9-generic"] * 2)), "boot the kernel from before"),
+        ("apt fails", log(DKMS.format(*["4.15.0-9-generic"] * 2)), "**Or:** If it began"),
         ("apt fails", log(DKMS.format(*["5.9.0-050900-generic"] * 2)), "a mainline build"),
         ("amdgpu-dkms fails to build", "amdgpu-dkms fails to build on kernel 6.13", "--no-dkms"),
         (
@@ -112,6 +112,8 @@ def judged(analyser, title, body):
             "does not support the Mars XTX",
         ),
         ("No GPU", f"An FX-6100.\n{NO_ATOMICS}", "so no slot will do"),
+        ("No GPU", f"A Xeon E5-2650 v2.\n{NO_ATOMICS}", "so no slot will do"),
+        ("No GPU", f"ROCm 7.2.0 on gfx1151, WSL2.\n{log('hsa_init Failed')}", "librocdxg"),
         ("No GPU", f"On my laptop:\n{NO_ATOMICS}", "wired as its maker chose"),
         ("It will not run", f"PyTorch on an RX 6800S.\n{NO_CODE}", "gfx1032 is not on"),
         ("apt fails", log(CLASH.format("rocfft6.1.0")), "dpkg -S /opt/rocm-6.1.0 "),

@@ -113,7 +113,7 @@ def judged(analyser, title, body):
         ),
         ("No GPU", f"An FX-6100.\n{NO_ATOMICS}", "so no slot will do"),
         ("No GPU", f"A Xeon E5-2650 v2.\n{NO_ATOMICS}", "so no slot will do"),
-        ("No GPU", f"ROCm 7.2.0 on gfx1151, WSL2.\n{log('hsa_init Failed')}", "librocdxg"),
+        ("No GPU", f"ROCm 7.2.0 on a Radeon 8060S, WSL2.\n{log('hsa_init Failed')}", "librocdxg"),
         ("No GPU", f"On my laptop:\n{NO_ATOMICS}", "wired as its maker chose"),
         ("It will not run", f"PyTorch on an RX 6800S.\n{NO_CODE}", "gfx1032 is not on"),
         ("apt fails", log(CLASH.format("rocfft6.1.0")), "dpkg -S /opt/rocm-6.1.0 "),

@@ -31,6 +31,7 @@ def surveys(
     """In order. A worker that cannot start, or dies, leaves its share to this process."""
     for window in islice(windows, _WINDOWS_ALONE):
         yield window, surveyor.survey(window)
+    _keep_freed_memory()
     may_fork = may_fork and sys.platform == "linux" and threading.active_count() == 1
     under_way: deque[tuple[Window, _Worker]] = deque()
     with ExitStack() as stack:
@@ -48,6 +49,14 @@ def surveys(
             under_way.append((window, next(turns).given(window)))
         for done, worker in under_way:
             yield done, worker.result() or surveyor.survey(done)
+
+
+def _keep_freed_memory() -> None:
+    """Else glibc gives each window's buffers back to the kernel, and faults them in for the next.
+
+    Once it has freed a large block, it keeps twice that much. This one is never touched.
+    """
+    bytes(8 * BLOCK)
 
 
 class _Worker:
